@@ -1,0 +1,148 @@
+"""Matches: every opening is played from every seat, and only distinct games narrow an interval."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from outplay.arena.players import Player
+from outplay.arena.tables import at_tables
+from outplay.errors import UserError
+from outplay.games import batch as batches
+from outplay.games.batch import Batch
+from outplay.games.game import Game
+from outplay.games.position import Position
+from outplay.games.rng import new_stream
+from outplay.games.rules import CHANCE, OVER, Array
+from outplay.maths.ratings import elo_ratings, wilson_interval
+
+MOST_PLAYERS = 16
+
+
+class Played(NamedTuple):
+    """One finished game."""
+
+    seats: tuple[int, ...]
+    """The index of the player in each seat."""
+    moves: list[int]
+    returns: list[float]
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    games: int
+    score: float
+    """The mean return, scaled so that a loss is 0 and a win 1."""
+    score_ci: tuple[float, float]
+    elo: float
+    """Against the mean of the match's players."""
+    elo_ci: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    games: int
+    distinct_games: int
+    players: list[Standing]
+
+
+def play_match(
+    game: Game, players: Sequence[Player], games: int, seed: int, opening: int | None = None
+) -> list[Played]:
+    """Plays `games` games, each from `opening` random moves; by default, enough to vary them."""
+    if not game.players <= len(players) <= MOST_PLAYERS:
+        raise UserError(
+            f"a match of {game.name} takes from {game.players} to {MOST_PLAYERS} players, "
+            f"not {len(players)}"
+        )
+    seatings = [
+        group[turn:] + group[:turn]
+        for group in itertools.combinations(range(len(players)), game.players)
+        for turn in range(game.players)
+    ]
+    seats = np.array([seatings[index % len(seatings)] for index in range(games)])  # [games, seats]
+    distinct = openings(game, -(-games // len(seatings)), opening, new_stream(seed))
+    starts = [distinct[index // len(seatings) % len(distinct)] for index in range(games)]
+
+    def play(seated: list[Player], batch: Batch, part: slice, seed: np.random.Generator) -> list[Played]:
+        lines = [list(moves) for _, moves in starts[part]]
+        _finish(game, seated, seats[part], batch, lines, new_stream(seed))
+        returns = batches.returns(game, batch, np.arange(len(lines))).tolist()
+        return list(map(Played, map(tuple, seats[part].tolist()), lines, returns))
+
+    positions = [position for position, _ in starts]
+    return list(itertools.chain.from_iterable(at_tables(players, positions, seed, play)))
+
+
+def _finish(
+    game: Game, players: list[Player], seats: Array, batch: Batch, lines: list[list[int]], stream: Array
+) -> None:
+    """Plays a batch of games to their end, adding each move to `lines`."""
+    while len(slots := np.flatnonzero(batch.turns != OVER)):
+        turns = batch.turns[slots]
+        movers = np.where(turns == CHANCE, CHANCE, seats[slots, turns])
+        moves = np.empty(len(slots), np.int64)
+        for mover in np.unique(movers):
+            theirs = slots[movers == mover]
+            if mover == CHANCE:
+                moves[movers == mover] = batches.random_moves(game, batch, theirs, stream)
+            else:
+                moves[movers == mover] = players[mover].act(theirs).moves
+        batches.play(game.native, batch, slots, moves)
+        for player in players:
+            player.observe(slots, moves)
+        for slot, move in zip(slots.tolist(), moves.tolist()):
+            lines[slot].append(move)
+
+
+def openings(
+    game: Game, count: int, length: int | None, stream: Array
+) -> list[tuple[Position, list[int]]]:
+    """Up to `count` distinct unfinished positions, with the random moves that reach them.
+
+    Without a `length` they are as short as gives that many, and at most a quarter of a game.
+    """
+    longest = max(1, round(batches.typical_length(game) / 4))
+    found = {b"": (Position(game), list[int]())}
+    for moves in range(1, longest + 1) if length is None else [length]:
+        lines = (_random_line(game, moves, stream) for _ in range(2 * count + 16))
+        found = {p.state.tobytes(): (p, line) for p, line in lines if p.turn != OVER} or found
+        if len(found) >= count:
+            break
+    return list(found.values())[:count]
+
+
+def _random_line(game: Game, moves: int, stream: Array) -> tuple[Position, list[int]]:
+    position, line = Position(game), []
+    while moves and position.turn != OVER:
+        moves -= position.turn != CHANCE
+        line.append(position.pick(stream))
+        position.play(line[-1])
+    return position, line
+
+
+def rate(names: Sequence[str], played: Sequence[Played]) -> MatchResult:
+    """Scores and ratings. A game that was played n times counts 1 / n towards each interval."""
+    _, kinds, repeats = np.unique(
+        [hash(tuple(game.moves)) for game in played], return_inverse=True, return_counts=True
+    )
+    weights = 1 / repeats[kinds]
+    seats = np.array([game.seats for game in played])  # [games, seats]
+    returns = np.array([game.returns for game in played])
+    points = np.zeros((len(names), len(names)))
+    for one, other in itertools.permutations(range(seats.shape[1]), 2):
+        result = (np.sign(returns[:, one] - returns[:, other]) + 1) / 2
+        np.add.at(points, (seats[:, one], seats[:, other]), weights * result)
+
+    standings = []
+    for index, (elo, margin) in enumerate(np.transpose(elo_ratings(points)).tolist()):
+        games, places = np.nonzero(seats == index)
+        score = float((returns[games, places].mean() + 1) / 2) if len(games) else 0.5
+        interval = wilson_interval(score, float(weights[games].sum()))
+        standings.append(
+            Standing(names[index], len(games), score, interval, elo, (elo - margin, elo + margin))
+        )
+    return MatchResult(len(played), len(repeats), standings)

@@ -1,0 +1,166 @@
+"""The player contract, and the players that need no training."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+
+from outplay.games import batch as batches
+from outplay.games.batch import Batch, position_in
+from outplay.games.game import Game
+from outplay.games.rng import new_stream
+from outplay.games.rules import Array
+from outplay.options import Range
+from outplay.search.alphabeta import AlphaBeta
+from outplay.search.base import TreeSearch
+from outplay.search.guided import Evaluator, GuidedSearch
+from outplay.search.selection import Rule
+from outplay.search.uct import UCT, RolloutSearch
+
+MOST_SIMS = 10_000_000
+Sims: TypeAlias = Annotated[int, Range(0, MOST_SIMS)]
+Depth: TypeAlias = Annotated[int, Range(1, 10_000)]
+
+SIMS_AT_ONCE = 200_000  # Over all the trees of one player, which bounds their memory.
+
+
+class Decision(NamedTuple):
+    """A player's answer in each of the games it was asked about."""
+
+    moves: Array  # [games]
+    values: Array  # [games]: for the mover, from -1 to 1
+    actions: Array  # [games, any width]: the moves that it weighed, padded with -1
+    shares: Array  # [games, same width]: its preference among them
+
+
+class Player(ABC):
+    """Plays a batch of games at once, from its own copy of each.
+
+    Whatever changes during play is made anew by `reset`, so a shallow copy of a player can play
+    other games on another thread.
+    """
+
+    games_at_once = 256
+    """The most games to give it in one batch."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def reset(self, batch: Batch, seed: np.random.Generator) -> None:
+        """Starts new games from these positions."""
+        self.batch, self.stream = batch.copy(), new_stream(seed)
+
+    def observe(self, slots: Array, moves: Array) -> None:
+        """Learns of a move in each of `slots`: its own, another player's or chance's."""
+        batches.play(self.game.native, self.batch, slots, moves)
+
+    @abstractmethod
+    def act(self, slots: Array, deadline: float | None = None) -> Decision:
+        """Chooses a move in each of `slots`, by the time `time.monotonic()` is `deadline`."""
+
+    def dismiss(self) -> None:  # noqa: B027
+        """Called from another thread: makes `act` give up, now and until the next `reset`."""
+
+
+def _certain(moves: Array, values: Array) -> Decision:
+    return Decision(moves, values, moves[:, None], np.ones((len(moves), 1)))
+
+
+class RandomPlayer(Player):
+    def act(self, slots: Array, deadline: float | None = None) -> Decision:
+        moves = batches.random_moves(self.game, self.batch, slots, self.stream)
+        return _certain(moves, np.zeros(len(slots)))
+
+
+class AlphaBetaPlayer(Player):
+    """Without a depth it searches to the end of the game. Without `prune` it is minimax."""
+
+    games_at_once = 32
+
+    def __init__(self, game: Game, depth: int | None, rollouts: int, prune: bool) -> None:
+        super().__init__(game)
+        self.depth, self.rollouts, self.prune = depth, rollouts, prune
+
+    def reset(self, batch: Batch, seed: np.random.Generator) -> None:
+        super().reset(batch, seed)
+        self.search = AlphaBeta(self.game, prune=self.prune, rollouts=self.rollouts, seed=seed)
+
+    def act(self, slots: Array, deadline: float | None = None) -> Decision:
+        moves, values = np.zeros(len(slots), np.int64), np.zeros(len(slots))
+        for index, slot in enumerate(slots):
+            now, waiting = time.monotonic(), len(slots) - index
+            share = None if deadline is None else now + (deadline - now) / waiting
+            verdict = self.search.search(position_in(self.game, self.batch, slot), self.depth, share)
+            moves[index], values[index] = verdict.move, verdict.value
+        return _certain(moves, values)
+
+    def dismiss(self) -> None:
+        self.search.cancel()
+
+
+class TreePlayer(Player):
+    """Runs `sims` new simulations a move, on top of the tree that it kept from the last."""
+
+    search: TreeSearch
+
+    def __init__(self, game: Game, rule: Rule, sims: int) -> None:
+        super().__init__(game)
+        self.rule, self.sims = rule, sims
+        self.games_at_once = max(1, min(Player.games_at_once, SIMS_AT_ONCE // max(sims, 1)))
+
+    def observe(self, slots: Array, moves: Array) -> None:
+        super().observe(slots, moves)
+        self.search.advance(slots, moves)
+
+    def act(self, slots: Array, deadline: float | None = None) -> Decision:
+        found, rows = self.search.run(slots, self.sims, deadline), np.arange(len(slots))
+        values = found.values[rows, self.batch.turns[slots]]
+        return Decision(found.actions[rows, found.best], values, found.actions, found.shares)
+
+    def dismiss(self) -> None:
+        self.search.cancelled = True
+
+
+class UctPlayer(TreePlayer):
+    def reset(self, batch: Batch, seed: np.random.Generator) -> None:
+        super().reset(batch, seed)
+        self.search = RolloutSearch(self.game, self.batch, self.stream, self.rule)
+
+
+class GuidedPlayer(TreePlayer):
+    """Searches with an evaluator. With few games, it batches several leaves of each."""
+
+    def __init__(self, game: Game, evaluate: Evaluator, rule: Rule, sims: int) -> None:
+        super().__init__(game, rule, sims)
+        self.evaluate = evaluate
+
+    def reset(self, batch: Batch, seed: np.random.Generator) -> None:
+        super().reset(batch, seed)
+        leaves = max(1, min(64 // len(batch.turns), self.sims // 32))
+        self.search = GuidedSearch(self.game, self.batch, self.evaluate, self.rule, self.stream, leaves)
+
+
+def random(game: Game) -> Player:
+    return RandomPlayer(game)
+
+
+def uct(
+    game: Game,
+    sims: Annotated[int, Range(1, MOST_SIMS)] = 1000,
+    exploration: Annotated[float, Range(0, 100)] = UCT.exploration,
+    solve: bool = True,
+) -> Player:
+    return UctPlayer(game, UCT._replace(exploration=exploration, solve=solve), sims)
+
+
+def alphabeta(
+    game: Game, depth: Depth | None = None, rollouts: Annotated[int, Range(1, 100_000)] = 8
+) -> Player:
+    return AlphaBetaPlayer(game, depth, rollouts, prune=True)
+
+
+def minimax(
+    game: Game, depth: Depth | None = None, rollouts: Annotated[int, Range(1, 100_000)] = 8
+) -> Player:
+    return AlphaBetaPlayer(game, depth, rollouts, prune=False)

@@ -1,0 +1,63 @@
+"""Spreads positions over threads, in batches that suit the players."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from outplay.arena.players import Decision, Player
+from outplay.games.batch import Batch, batch_of
+from outplay.games.position import Position
+
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def at_tables(
+    players: Sequence[Player],
+    positions: Sequence[Position],
+    seed: int,
+    work: Callable[[list[Player], Batch, slice, np.random.Generator], Result],
+) -> Iterator[Result]:
+    """Runs `work` on each batch of `positions`, with fresh copies of the players, in order.
+
+    Batches and their seeds do not depend on the number of cores, and so neither do results.
+    """
+    most = min(player.games_at_once for player in players)
+    count = max(-(-len(positions) // most), min(2, len(positions) // 16), 1)
+    size = max(1, -(-len(positions) // count))
+    seated: list[list[Player]] = []
+
+    def table(first: int) -> Result:
+        part, generator = slice(first, first + size), np.random.default_rng([seed, first])
+        batch, copies = batch_of(positions[part]), [copy.copy(player) for player in players]
+        for player in copies:
+            player.reset(batch, generator)
+        seated.append(copies)
+        try:
+            return work(copies, batch, part, generator)
+        finally:
+            seated.remove(copies)
+
+    # Interpreted rules hold the interpreter's lock, so a second thread would only contend for it.
+    pool = ThreadPoolExecutor(usable_cores() if players[0].game.compiled else 1)
+    try:
+        yield from pool.map(table, range(0, len(positions), size))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for copies in list(seated):  # Only after an error or Ctrl-C is anyone still playing.
+            for player in copies:
+                player.dismiss()
+
+
+def decide(player: Player, positions: Sequence[Position], seed: int = 0) -> Iterator[Decision]:
+    """The player's decisions in unfinished `positions`, a batch at a time."""
+    return at_tables(
+        [player], positions, seed, lambda seated, batch, *_: seated[0].act(np.arange(len(batch.turns)))
+    )

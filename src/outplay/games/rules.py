@@ -1,0 +1,134 @@
+"""The turn-game contract: what a game file declares. See docs/games.md."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import prod
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outplay.errors import UserError
+
+CHANCE = -1
+"""What `turn` returns when dice or cards decide the next move."""
+OVER = -2
+"""What `turn` returns when the game has ended."""
+
+State: TypeAlias = Any
+"""A record whose attributes are the fields that `Rules.state` declares."""
+Array: TypeAlias = NDArray[Any]
+
+LIMITS = {"players": 16, "actions": 32_767, "outcomes": 32_767, "max_moves": 10_000}
+MAX_STATE_BYTES = 65_536
+MAX_OBSERVATION_SIZE = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """A turn game as plain functions over a small record. `make()` in a game file returns one.
+
+    The record and every `out` array are zeroed before `start` or the function receives them.
+    """
+
+    players: int
+    actions: int
+    """Players' moves are numbered from 0 to `actions - 1`."""
+    state: Sequence[tuple[Any, ...]]
+    """The record's fields, as NumPy takes them: `(name, type)` or `(name, type, shape)`."""
+    observation: tuple[int, ...]
+    """The shape that `observe` fills: `(planes, rows, columns)` or `(features,)`."""
+
+    turn: Callable[[State], int]
+    """The player to move, from 0, or `CHANCE` or `OVER`."""
+    legal: Callable[[State, Array], int]
+    """Writes the legal moves, or chance's outcomes, to an array and returns their count."""
+    apply: Callable[[State, int], None]
+    """Plays a legal move, changing the record in place."""
+    returns: Callable[[State, Array], None]
+    """Writes each player's result of a finished game, from -1 (lost) to 1 (won)."""
+    observe: Callable[[State, Array], None]
+    """Writes what the player to move sees, for the network."""
+    start: Callable[[State], None] | None = None
+    """Sets up the first position, unless that is the zeroed record."""
+
+    max_moves: int = 1000
+    """Random games must end within this many moves. Any other game is drawn on reaching it."""
+    outcomes: int = 0
+    """Chance's outcomes are numbered from 0 to `outcomes - 1`."""
+    odds: Callable[[State, int], float] | None = None
+    """The relative weight of one of chance's outcomes, unless all are equally likely."""
+
+    symmetries: Sequence[Sequence[int]] | Array = ()
+    """For each symmetry other than the identity, the move that each move turns into."""
+    transform: Callable[[State, int], None] | None = None
+    """Turns the record into its image under the symmetry of that index."""
+
+    key: Callable[[State], int] | None = None
+    """A signed 64-bit hash of the position, for rules about repetition."""
+    recall: Callable[[State, Array], None] | None = None
+    """Runs after each move with the keys of all earlier positions, oldest first, and notes in
+    the record what follows from them, such as a draw or a forbidden move."""
+
+    random_move: Callable[[State, int], int] | None = None
+    """Turns 31 random bits into a move for rollouts, or -1 to have one drawn from `legal`."""
+    rollout: Callable[[State, int, Array], None] | None = None
+    """Given a seed, writes the returns of a random game from here, in place of outplay's loop."""
+    evaluate: Callable[[State, Array], None] | None = None
+    """Writes a guess at each player's return, for alpha-beta's horizon."""
+    candidates: Callable[[State, Array], int] | None = None
+    """`legal` for alpha-beta: likeliest first, less any move that is certainly no better."""
+
+    show: Callable[[State], str] | None = None
+    """Draws the position as text."""
+    move_name: Callable[[State, int], str] | None = None
+    """Names a legal move, without spaces. The default is its number."""
+    read_position: Callable[[State, str], None] | None = None
+    """Sets the record from text such as FEN, or raises ValueError. By default a position is
+    written as the moves that lead to it."""
+
+    def __post_init__(self) -> None:
+        for name, most in LIMITS.items():
+            value, least = getattr(self, name), int(name != "outcomes")
+            if not isinstance(value, Integral) or not least <= int(value) <= most:
+                raise UserError(
+                    f"{name} must be a whole number from {least} to {most}, not {value!r}"
+                )
+        if not 0 < self.record.itemsize <= MAX_STATE_BYTES:
+            raise UserError(f"state must take from 1 to {MAX_STATE_BYTES} bytes")
+        if any(self.record[name].base.kind not in "biuf" for name in self.record.names or ()):
+            raise UserError("state can hold only integers, floats and booleans")
+        shape = self.observation
+        if not isinstance(shape, tuple) or len(shape) not in (1, 3) or min(shape) < 1:
+            raise UserError(
+                f"wrong shape: observation must be (planes, rows, columns) or (features,), "
+                f"not {shape!r}"
+            )
+        if prod(shape) > MAX_OBSERVATION_SIZE:
+            raise UserError(f"observation must hold at most {MAX_OBSERVATION_SIZE} numbers")
+        if (self.key is None) != (self.recall is None):
+            raise UserError("key and recall must be given together")
+        if (self.transform is None) != (len(self.symmetries) == 0):
+            raise UserError("symmetries and transform must be given together")
+        for index, images in enumerate(self.symmetries):
+            if sorted(images) != list(range(self.actions)):
+                raise UserError(
+                    f"false symmetry: symmetries[{index}] must list each of the "
+                    f"{self.actions} moves once"
+                )
+
+    @property
+    def record(self) -> np.dtype[Any]:
+        """The state's NumPy type."""
+        return np.dtype(list(self.state), align=True)
+
+
+def square_symmetries(size: int) -> Array:
+    """[7, size * size]: the cell that each cell of a square board goes to when turned or flipped.
+
+    Cells are numbered row by row.
+    """
+    cells = np.arange(size * size).reshape(size, size)
+    images = [np.rot90(board, turns) for board in (cells, cells.T) for turns in range(4)]
+    return np.array([image.ravel() for image in images[1:]])

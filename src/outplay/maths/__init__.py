@@ -1,0 +1,1 @@
+"""Pure functions, each equation written once."""

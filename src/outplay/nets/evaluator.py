@@ -1,0 +1,35 @@
+"""Runs a frozen copy of a network on batches of NumPy observations, from any thread."""
+
+import copy
+
+import torch
+
+from outplay.errors import OutplayError
+from outplay.games.rules import Array
+from outplay.nets.device import confine_worker, fast_dtype
+from outplay.nets.residual import PolicyValueNet
+
+ROUND_TO = 16  # Each new batch size costs the convolution library milliseconds to plan.
+
+
+class NetEvaluator:
+    """A `search.guided.Evaluator`."""
+
+    def __init__(self, net: PolicyValueNet, device: torch.device) -> None:
+        self.device, self.dtype = device, fast_dtype(device)
+        self.net = copy.deepcopy(net).fold().to(device, self.dtype)
+
+    @torch.inference_mode()
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        confine_worker()
+        rows, size = observations.shape
+        padded = rows if rows < ROUND_TO else rows + -rows % ROUND_TO
+        inputs = torch.zeros(padded, size, dtype=self.dtype, device=self.device)
+        inputs[:rows] = torch.from_numpy(observations)
+        logits, values = (out[:rows].contiguous().cpu() for out in self.net(inputs))
+        if not (logits.sum() + values.sum()).isfinite():
+            raise OutplayError(
+                "the network's output is not finite: lower the learning rate, "
+                "or scale the game's observations to about -1 to 1"
+            )
+        return logits.numpy(), values.numpy()

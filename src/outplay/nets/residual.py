@@ -1,0 +1,116 @@
+"""The residual policy and value network: convolutional for boards, dense for flat observations."""
+
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
+
+HEAD_CHANNELS = 8
+
+
+class Layer(nn.Module):
+    """A convolution or a dense layer, with or without batch normalisation."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int | None, batch_norm: bool) -> None:
+        super().__init__()
+        self.linear: nn.Conv2d | nn.Linear
+        self.norm: nn.BatchNorm1d | nn.BatchNorm2d | None = None
+        if kernel:
+            self.linear = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2)
+        else:
+            self.linear = nn.Linear(inputs, outputs)
+        if batch_norm:
+            self.norm = nn.BatchNorm2d(outputs) if kernel else nn.BatchNorm1d(outputs)
+        nn.init.kaiming_normal_(self.linear.weight, nonlinearity="relu")
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.linear(x)
+        return x if self.norm is None else self.norm(x)
+
+    def fold(self) -> None:
+        """Merges the normalisation into the weights, for evaluation only."""
+        if isinstance(self.linear, nn.Conv2d) and self.norm:
+            self.linear = fuse_conv_bn_eval(self.linear, self.norm)
+        elif isinstance(self.linear, nn.Linear) and self.norm:
+            self.linear = fuse_linear_bn_eval(self.linear, self.norm)
+        self.norm = None
+
+
+class Block(nn.Module):
+    """Two layers and a skip. With `pooling`, the board's mean biases every cell (Wu 2019)."""
+
+    def __init__(self, width: int, kernel: int | None, batch_norm: bool, pooling: bool) -> None:
+        super().__init__()
+        self.first = Layer(width, width, kernel, batch_norm)
+        self.second = Layer(width, width, kernel, batch_norm)
+        self.pooled = nn.Linear(width, width) if pooling and kernel else None
+        # Starting as the identity lets a deep stack train without normalisation.
+        nn.init.zeros_((self.second.norm or self.second.linear).weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.first(x)
+        if self.pooled:
+            hidden += self.pooled(x.mean((2, 3)))[:, :, None, None]
+        out: Tensor = self.second(hidden.relu_()).add_(x).relu_()
+        return out
+
+
+class PolicyValueNet(nn.Module):
+    """Maps observations to logits over all actions and a value for each player, mover first."""
+
+    def __init__(
+        self,
+        observation: tuple[int, ...],
+        actions: int,
+        players: int,
+        *,
+        blocks: int,
+        width: int,
+        pooling: bool = False,
+        batch_norm: bool = False,
+    ) -> None:
+        super().__init__()
+        self.observation, self.actions = observation, actions
+        kernel = 3 if len(observation) == 3 else None
+        self.stem = Layer(observation[0], width, kernel, batch_norm)
+        self.blocks = nn.Sequential(
+            *(Block(width, kernel, batch_norm, pooling and i % 2 == 1) for i in range(blocks))
+        )
+        self.squeeze = self.hidden = self.per_cell = None
+        features = width
+        if kernel:
+            cells, features = observation[1] * observation[2], 4 * width
+            self.squeeze = Layer(width, HEAD_CHANNELS, 1, batch_norm)
+            self.hidden = Layer(HEAD_CHANNELS * cells, features, None, batch_norm)
+            if actions >= cells:  # Moves are often numbered by cell, and can then share weights.
+                self.per_cell = nn.Conv2d(width, actions // cells, 1)
+        self.head = nn.Linear(features, actions + players)
+        for output in filter(None, (self.head, self.per_cell)):
+            nn.init.zeros_(output.weight)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, size] to float32 logits [batch, actions] and values [batch, players]."""
+        x = observations.unflatten(1, self.observation)  # type: ignore[no-untyped-call]
+        if self.squeeze:
+            x = x.contiguous(memory_format=torch.channels_last)
+        features = x = self.blocks(self.stem(x).relu_())
+        if self.squeeze and self.hidden:
+            features = self.hidden(self.squeeze(x).relu_().permute(0, 2, 3, 1).flatten(1)).relu_()
+        out = self.head(features).float()
+        logits, values = out[:, : self.actions], out[:, self.actions :]
+        if self.per_cell:
+            local = self.per_cell(x).flatten(1)
+            logits = logits + nn.functional.pad(local, (0, self.actions - local.shape[1]))
+        return logits, values.tanh()
+
+    def outer_layers(self) -> list[nn.Module]:
+        """The layers that read the observation or write the output."""
+        return [layer for layer in (self.stem, self.head, self.per_cell) if layer]
+
+    def fold(self) -> Self:
+        """Makes the network cheaper to evaluate and unfit to train."""
+        for layer in [module for module in self.eval().modules() if isinstance(module, Layer)]:
+            layer.fold()
+        return self

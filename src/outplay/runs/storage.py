@@ -1,0 +1,72 @@
+"""Files that are either whole or absent, whenever the process dies."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from outplay.errors import OutplayError, UserError
+from outplay.games.rules import Array
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Explains a failure to write to a run's file."""
+    try:
+        yield
+    except (OSError, SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutplayError(f"cannot write {path}: {cause}. What was saved before is intact.") from error
+
+
+@contextmanager
+def replacing(path: Path, keep_as: Path | None = None) -> Iterator[Path]:
+    """Yields a draft to write, which then takes `path`'s place in one step."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with writing(path):
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if keep_as and path.exists():
+                path.replace(keep_as)
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save_arrays(
+    path: Path, arrays: dict[str, Array], facts: dict[str, Any], keep_as: Path | None = None
+) -> None:
+    """Writes arrays as safetensors, with `facts` and a checksum in the header."""
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    header = {"facts": json.dumps(facts), "crc32": _checksum(arrays)}
+    with replacing(path, keep_as) as draft:
+        save_file(arrays, draft, header)
+
+
+def load_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
+    """What `save_arrays` wrote."""
+    try:
+        with safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise UserError(f"{path} is {'damaged' if path.exists() else 'missing'}: {error}") from error
+    if header.get("crc32") != _checksum(arrays):
+        raise UserError(f"{path} is damaged: its checksum does not match")
+    return arrays, json.loads(header["facts"])
+
+
+def _checksum(arrays: dict[str, Array]) -> str:
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, checksum)
+    return str(checksum)

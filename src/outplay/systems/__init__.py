@@ -1,0 +1,1 @@
+"""One module a paper: its settings, its training loop and its player."""

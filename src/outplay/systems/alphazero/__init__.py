@@ -1,0 +1,1 @@
+"""AlphaZero (Silver et al. 2018). See docs/alphazero.md."""

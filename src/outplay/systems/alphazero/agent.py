@@ -1,0 +1,57 @@
+"""The network that a run's settings describe, and the player made from it."""
+
+from typing import Annotated
+
+import torch
+
+from outplay.arena.players import GuidedPlayer, Player, Sims
+from outplay.errors import UserError
+from outplay.games.game import Game
+from outplay.games.rules import Array
+from outplay.nets.evaluator import NetEvaluator
+from outplay.nets.residual import PolicyValueNet
+from outplay.options import Range
+from outplay.search.guided import Evaluator
+from outplay.search.selection import Rule
+from outplay.systems.alphazero.settings import Settings
+from outplay.training.learner import load_weights
+
+
+def make_net(game: Game, settings: Settings) -> PolicyValueNet:
+    return PolicyValueNet(
+        game.rules.observation,
+        game.actions,
+        game.players,
+        blocks=settings.blocks,
+        width=settings.width,
+        pooling=settings.pooling,
+        batch_norm=settings.batch_norm,
+    )
+
+
+def make_player(
+    game: Game,
+    settings: Settings,
+    evaluate: Evaluator,
+    sims: Sims = 600,
+    exploration: Annotated[float, Range(0, 100)] | None = None,
+) -> Player:
+    """With no simulations it plays the network's first choice, and looks at no other position."""
+    rule = Rule(
+        exploration=settings.exploration if exploration is None else exploration,
+        first_play=settings.first_play,
+        solve=settings.solve and sims > 0,
+    )
+    return GuidedPlayer(game, evaluate, rule, sims)
+
+
+def load_evaluator(
+    game: Game, settings: Settings, weights: dict[str, Array], device: torch.device
+) -> Evaluator:
+    with torch.random.fork_rng([]):
+        net = make_net(game, settings)
+    try:
+        load_weights(net, weights)
+    except RuntimeError as error:
+        raise UserError("the run's weights do not fit the network in its settings.toml") from error
+    return NetEvaluator(net, device)

@@ -1,0 +1,173 @@
+"""An actor: many games of self-play on one thread, turned into training examples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from outplay.games import batch as batches
+from outplay.games.batch import Batch
+from outplay.games.game import Game
+from outplay.games.rng import new_stream
+from outplay.games.rules import CHANCE, OVER, Array
+from outplay.maths.returns import lambda_returns
+from outplay.search.guided import Evaluator, GuidedSearch
+from outplay.search.selection import Rule
+from outplay.training.replay import example_type
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How an actor plays. The systems' settings describe each field."""
+
+    rule: Rule
+    sims: int
+    quick_sims: int
+    full_share: float
+    opening: int
+    sampled_moves: int
+    result_weight: float
+
+
+class Games(NamedTuple):
+    """An actor's unfinished games: all that carries over from one round to the next."""
+
+    batch: Batch
+    moves: Array  # [moves] records of `_move_type`, whose examples await a result
+
+    def state(self) -> dict[str, Array]:
+        return {**self.batch._asdict(), "moves": self.moves.view(np.uint8)}
+
+    def loaded(self, state: dict[str, Array]) -> "Games":
+        batch = Batch(*(state[name] for name in Batch._fields))
+        return Games(batch, state["moves"].view(self.moves.dtype))
+
+
+class Round(NamedTuple):
+    """What one round of self-play made."""
+
+    games: Games
+    examples: Array
+    finished: int
+    sims: int
+    evaluations: int
+
+
+def new_games(game: Game, size: int) -> Games:
+    batch = batches.new_batch(game, size)
+    batch.turns[:] = OVER  # So that the first round deals their openings.
+    return Games(batch, np.zeros(0, _move_type(game)))
+
+
+def _move_type(game: Game) -> np.dtype[np.void]:
+    players = (game.players,)
+    return np.dtype(
+        [
+            ("example", example_type(game)),
+            ("values", "f4", players),  # The search's, by seat.
+            ("result", "f4", players),
+            ("trace", "f4"),
+            ("slot", "i4"),
+            ("mover", "i2"),
+            ("ended", "?"),
+        ],
+        align=True,
+    )
+
+
+class Actor:
+    """One round of self-play with one network. It leaves the `games` it starts from unchanged."""
+
+    def __init__(
+        self, game: Game, plan: Plan, games: Games, evaluate: Evaluator, seed: list[int]
+    ) -> None:
+        self.game, self.plan = game, plan
+        self.batch = games.batch.copy()
+        self.moves = [games.moves]
+        self.generator = np.random.default_rng(seed)
+        self.stream = new_stream(self.generator)
+        self.search = GuidedSearch(game, self.batch, evaluate, plan.rule, self.stream)
+
+    def play(self, moves: int, stopped: Callable[[], bool]) -> Round:
+        """Makes at least `moves` moves over all the games, unless `stopped` first."""
+        slots = np.arange(len(self.batch.turns))
+        self._begin(slots)
+        while moves > 0 and not stopped():
+            self.search.step()
+            # Moving in several games at once spreads the interpreter's cost.
+            if 8 * len(ready := self.search.finished()) >= len(slots):
+                self._move(ready)
+                self._begin(ready)
+                moves -= len(ready)
+        return self._collect()
+
+    def _begin(self, slots: Array) -> None:
+        """Replaces finished games, then starts a search in each slot."""
+        while len(over := slots[self.batch.turns[slots] == OVER]):
+            batches.restart(self.game.native, self.batch, over)
+            self.search.clear(over)
+            self._play_at_random(over, self.generator.integers(self.plan.opening + 1, size=len(over)))
+        # Playout cap randomisation: quick searches only move the game on.
+        full = self.generator.random(len(slots)) < self.plan.full_share
+        self.search.begin(slots, np.where(full, self.plan.sims, self.plan.quick_sims), full)
+
+    def _play_at_random(self, slots: Array, counts: Array) -> None:
+        """Plays `counts` random moves for players, and all that chance has to."""
+        while True:
+            turns = self.batch.turns[slots]
+            going = (turns == CHANCE) | ((turns != OVER) & (counts > 0))
+            if not going.any():
+                return
+            slots, counts = slots[going], (counts - (turns != CHANCE))[going]
+            self._play(slots, batches.random_moves(self.game, self.batch, slots, self.stream))
+
+    def _play(self, slots: Array, actions: Array) -> None:
+        batches.play(self.game.native, self.batch, slots, actions)
+        self.search.advance(slots, actions)
+
+    def _move(self, slots: Array) -> None:
+        """Records the finished searches of `slots` and plays their moves."""
+        plan, batch, rows = self.plan, self.batch, np.arange(len(slots))
+        full = self.search.forest.trees["explore"][slots] > 0
+        found = self.search.conclude(slots)
+        # The argmax of shares over exponential draws is a sample from those shares.
+        sampled = (found.shares / self.generator.exponential(size=found.shares.shape)).argmax(1)
+        already_noisy = full & (plan.rule.considered > 0)
+        greedy = already_noisy | (batch.plies[slots] >= plan.sampled_moves)
+        chosen = np.where(greedy, found.best, sampled)
+
+        moves = np.zeros(len(slots), self.moves[0].dtype)
+        example = moves["example"]
+        top = np.argsort(-found.shares, axis=1)[:, : example["shares"].shape[1]]
+        example["state"] = batch.states[slots]
+        example["actions"][:, : top.shape[1]] = found.actions[rows[:, None], top]
+        example["shares"][:, : top.shape[1]] = found.shares[rows[:, None], top] * full[:, None]
+        moves["slot"], moves["mover"], moves["values"] = slots, batch.turns[slots], found.values
+        moves["trace"] = plan.result_weight
+        if plan.result_weight < 1:  # What follows an exploratory move says less about this one.
+            moves["trace"] *= found.shares[rows, chosen] / found.shares.max(1)
+
+        self._play(slots, found.actions[rows, chosen])
+        self._play_at_random(slots, np.zeros_like(slots))
+        moves["ended"] = ended = batch.turns[slots] == OVER
+        moves["result"][ended] = batches.returns(self.game, batch, slots[ended])
+        self.moves.append(moves)
+
+    def _collect(self) -> Round:
+        """Makes examples of the finished games' moves, and keeps the others for the next round."""
+        moves = np.concatenate(self.moves, dtype=self.moves[0].dtype)
+        moves = moves[np.argsort(moves["slot"], kind="stable")]
+        ends = np.flatnonzero(moves["ended"])
+        last_end = np.full(len(self.batch.turns), -1)
+        np.maximum.at(last_end, moves["slot"][ends], ends)
+        whole = np.arange(len(moves)) <= last_end[moves["slot"]]
+
+        done, players = moves[whole], self.game.players
+        targets = np.empty((len(done), players), np.float32)
+        lambda_returns(*(done[name].copy() for name in ("values", "trace", "ended", "result")), targets)
+        seats = (done["mover"][:, None] + np.arange(players)) % players
+        examples = done["example"].copy()
+        examples["values"] = np.take_along_axis(targets, seats, axis=1)
+        games = Games(self.batch, moves[~whole])
+        return Round(games, examples, len(ends), self.search.sims, self.search.evaluations)
