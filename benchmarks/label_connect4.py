@@ -47,7 +47,7 @@ def outcome(solver, position, column):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--positions", type=int, default=1000, help="in each set")
+    parser.add_argument("--positions", type=int, default=640, help="in each set")
     count = parser.parse_args().positions
     game = Game("connect4", connect4.make(), "trusted")
     solver = AlphaBeta(game, table_bits=24)

@@ -1,0 +1,23 @@
+"""Bring a game, get an agent that outplays you, and the evidence that it does."""
+
+from outplay.api import analyse, check, match, play, resume, train
+from outplay.api import eval as eval
+from outplay.api import list as list
+from outplay.errors import OutplayError, UserError
+from outplay.games.rules import CHANCE, OVER, Rules, square_symmetries
+
+# `eval` and `list` are left out, so that `import *` hides no built-in.
+__all__ = [
+    "CHANCE",
+    "OVER",
+    "OutplayError",
+    "Rules",
+    "UserError",
+    "analyse",
+    "check",
+    "match",
+    "play",
+    "resume",
+    "square_symmetries",
+    "train",
+]

@@ -17,6 +17,10 @@ class UserError(OutplayError):
     exit_status = 2
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, raised once the run is saved. The message says how to resume."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     """The error for a name that is not among `known`, with the nearest one if any is close."""
     choices = sorted(known)

@@ -50,7 +50,9 @@ def convert(name: str, value: object, kind: Any) -> Any:
         number = convert(name, value, kind)
         for limits in (note for note in notes if isinstance(note, Range)):
             if not limits.least <= number <= limits.most:
-                raise UserError(f"{name} must be from {limits.least:,} to {limits.most:,}, not {value}")
+                raise UserError(
+                    f"{name} must be from {limits.least:,} to {limits.most:,}, not {value}"
+                )
         return number
     if typing.get_origin(kind) is Literal:
         if value not in typing.get_args(kind):
@@ -73,7 +75,9 @@ def convert(name: str, value: object, kind: Any) -> Any:
     return kind(number)
 
 
-def checked(function: Callable[..., Any], options: Mapping[str, object], what: str) -> dict[str, Any]:
+def checked(
+    function: Callable[..., Any], options: Mapping[str, object], what: str
+) -> dict[str, Any]:
     """`options` as keyword arguments for `function`, by the type of each parameter or default."""
     parameters = inspect.signature(function, eval_str=True).parameters.values()
     kinds = {

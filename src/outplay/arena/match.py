@@ -67,7 +67,9 @@ def play_match(
     distinct = openings(game, -(-games // len(seatings)), opening, new_stream(seed))
     starts = [distinct[index // len(seatings) % len(distinct)] for index in range(games)]
 
-    def play(seated: list[Player], batch: Batch, part: slice, seed: np.random.Generator) -> list[Played]:
+    def play(
+        seated: list[Player], batch: Batch, part: slice, seed: np.random.Generator
+    ) -> list[Played]:
         lines = [list(moves) for _, moves in starts[part]]
         _finish(game, seated, seats[part], batch, lines, new_stream(seed))
         returns = batches.returns(game, batch, np.arange(len(lines))).tolist()
@@ -78,7 +80,12 @@ def play_match(
 
 
 def _finish(
-    game: Game, players: list[Player], seats: Array, batch: Batch, lines: list[list[int]], stream: Array
+    game: Game,
+    players: list[Player],
+    seats: Array,
+    batch: Batch,
+    lines: list[list[int]],
+    stream: Array,
 ) -> None:
     """Plays a batch of games to their end, adding each move to `lines`."""
     while len(slots := np.flatnonzero(batch.turns != OVER)):

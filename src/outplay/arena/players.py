@@ -91,7 +91,9 @@ class AlphaBetaPlayer(Player):
         for index, slot in enumerate(slots):
             now, waiting = time.monotonic(), len(slots) - index
             share = None if deadline is None else now + (deadline - now) / waiting
-            verdict = self.search.search(position_in(self.game, self.batch, slot), self.depth, share)
+            verdict = self.search.search(
+                position_in(self.game, self.batch, slot), self.depth, share
+            )
             moves[index], values[index] = verdict.move, verdict.value
         return _certain(moves, values)
 
@@ -138,7 +140,9 @@ class GuidedPlayer(TreePlayer):
     def reset(self, batch: Batch, seed: np.random.Generator) -> None:
         super().reset(batch, seed)
         leaves = max(1, min(64 // len(batch.turns), self.sims // 32))
-        self.search = GuidedSearch(self.game, self.batch, self.evaluate, self.rule, self.stream, leaves)
+        self.search = GuidedSearch(
+            self.game, self.batch, self.evaluate, self.rule, self.stream, leaves
+        )
 
 
 def random(game: Game) -> Player:

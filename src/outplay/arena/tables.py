@@ -59,5 +59,8 @@ def at_tables(
 def decide(player: Player, positions: Sequence[Position], seed: int = 0) -> Iterator[Decision]:
     """The player's decisions in unfinished `positions`, a batch at a time."""
     return at_tables(
-        [player], positions, seed, lambda seated, batch, *_: seated[0].act(np.arange(len(batch.turns)))
+        [player],
+        positions,
+        seed,
+        lambda seated, batch, *_: seated[0].act(np.arange(len(batch.turns))),
     )

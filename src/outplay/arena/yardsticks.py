@@ -65,7 +65,10 @@ def count_mistakes(player: Player, labels: Labels, seed: int = 0) -> Strength:
     """A mistake is a move with a worse result, under perfect play, than the best move's."""
     moves = np.concatenate([found.moves for found in decide(player, labels.positions, seed)])
     wrong = labels.outcomes[np.arange(len(moves)), moves] < labels.outcomes.max(1)
-    by_set = {name: float(wrong[labels.sets == name].mean()) for name in dict.fromkeys(labels.sets.tolist())}
+    by_set = {
+        name: float(wrong[labels.sets == name].mean())
+        for name in dict.fromkeys(labels.sets.tolist())
+    }
     right = 1 - float(wrong.mean())
     about = f"{len(moves):,} positions solved exactly"
     return Strength("score", right, wilson_interval(right, len(moves)), about, mistakes=by_set)

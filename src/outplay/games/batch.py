@@ -87,7 +87,9 @@ def typical_length(game: Game, games: int = 64) -> float:
 
 
 @kernel
-def _pick(game: Native, batch: Batch, slots: Array, moves: Array, stream: Array, out: Array) -> None:
+def _pick(
+    game: Native, batch: Batch, slots: Array, moves: Array, stream: Array, out: Array
+) -> None:
     for index, slot in enumerate(slots):
         out[index] = calls.pick(game, batch.states[slot], batch.turns[slot], moves, stream)
 

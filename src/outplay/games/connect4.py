@@ -56,7 +56,7 @@ def returns(s: State, out: Array) -> None:
         out[1 - (s.count & 1)] = 1
 
 
-def threats(stones: int, filled: int) -> int:
+def threat_cells(stones: int, filled: int) -> int:
     """The empty cells that would complete four for `stones`."""
     cells = 0
     for shift in DIRECTIONS:
@@ -67,14 +67,15 @@ def threats(stones: int, filled: int) -> int:
 
 
 def observe(s: State, out: Array) -> None:
+    """Planes: who moves, odd rows, each side's stones and, if there is room, each side's threats."""
+    out[0] = s.count & 1
+    out[1, ::2] = 1
     filled = s.mover | s.other
-    planes = (s.mover, s.other, threats(s.mover, filled), threats(s.other, filled))
-    for plane, cells in enumerate(planes):
+    planes = (s.mover, s.other, threat_cells(s.mover, filled), threat_cells(s.other, filled))
+    for plane in range(2, len(out)):
         for row in range(ROWS):
             for column in range(COLUMNS):
-                out[plane, row, column] = cells >> (7 * column + row) & 1
-    out[4] = s.count & 1
-    out[5, ::2] = 1
+                out[plane, row, column] = planes[plane - 2] >> (7 * column + row) & 1
 
 
 def mirrored(stones: int) -> int:
@@ -104,7 +105,9 @@ def count_cells(cells: int) -> int:
 def evaluate(s: State, out: Array) -> None:
     """Counts threats and central stones."""
     filled, centre = s.mover | s.other, COLUMN << 7 * 3
-    lead = 3 * (count_cells(threats(s.mover, filled)) - count_cells(threats(s.other, filled)))
+    lead = 3 * (
+        count_cells(threat_cells(s.mover, filled)) - count_cells(threat_cells(s.other, filled))
+    )
     lead += count_cells(s.mover & centre) - count_cells(s.other & centre)
     out[s.count & 1] = lead / (abs(lead) + 10)
     out[1 - (s.count & 1)] = -out[s.count & 1]
@@ -113,8 +116,8 @@ def evaluate(s: State, out: Array) -> None:
 def candidates(s: State, moves: Array) -> int:
     """A win, or else the moves that do not lose at once; those that make most threats first."""
     filled, playable = s.mover | s.other, landings(s)
-    danger = threats(s.other, filled)
-    cells = playable & threats(s.mover, filled)
+    danger = threat_cells(s.other, filled)
+    cells = playable & threat_cells(s.mover, filled)
     if not cells:
         forced = playable & danger
         cells = (forced if forced else playable) & ~(danger >> 1)
@@ -125,7 +128,7 @@ def candidates(s: State, moves: Array) -> int:
         cell = cells & COLUMN << 7 * column
         if cell:
             # An insertion sort, with each move's rank kept above its three bits.
-            rank, place = count_cells(threats(s.mover | cell, filled | cell)), count
+            rank, place = count_cells(threat_cells(s.mover | cell, filled | cell)), count
             while place and moves[place - 1] >> 3 < rank:
                 moves[place] = moves[place - 1]
                 place -= 1
@@ -139,18 +142,21 @@ def candidates(s: State, moves: Array) -> int:
 def show(s: State) -> str:
     first, second = (s.other, s.mover) if s.count & 1 else (s.mover, s.other)
     rows = [
-        " ".join(".XO"[(first >> cell & 1) + 2 * (second >> cell & 1)] for cell in range(row, 49, 7))
+        " ".join(
+            ".XO"[(first >> cell & 1) + 2 * (second >> cell & 1)] for cell in range(row, 49, 7)
+        )
         for row in reversed(range(ROWS))
     ]
     return "\n".join([*rows, "1 2 3 4 5 6 7"])
 
 
-def make() -> Rules:
+def make(threats: bool = True) -> Rules:
+    """With `threats`, the network is also shown the empty cells that would complete four."""
     return Rules(
         players=2,
         actions=COLUMNS,
         state=[("mover", np.int64), ("other", np.int64), ("count", np.int32), ("won", np.int32)],
-        observation=(6, ROWS, COLUMNS),
+        observation=(6 if threats else 4, ROWS, COLUMNS),
         max_moves=ROWS * COLUMNS,
         turn=turn,
         legal=legal,

@@ -140,14 +140,18 @@ def entries(rules: Rules) -> dict[str, Callable[..., int]]:
                 return moves[index]
         return moves[count - 1]
 
-    def rollout(state: Array, keys: Array, ply: int, moves: Array, stream: Array, out: Array) -> int:
+    def rollout(
+        state: Array, keys: Array, ply: int, moves: Array, stream: Array, out: Array
+    ) -> int:
         mover = turn(state)
         while mover != OVER:
             mover = step(state, pick(state, mover, moves, stream), keys, ply)
             ply += 1
         return returns(state, out)
 
-    def delegate(state: Array, keys: Array, ply: int, moves: Array, stream: Array, out: Array) -> int:
+    def delegate(
+        state: Array, keys: Array, ply: int, moves: Array, stream: Array, out: Array
+    ) -> int:
         out[:] = 0
         own_rollout(as_record(state, record), random_bits(stream), out)  # type: ignore[misc]
         return 0

@@ -1,6 +1,7 @@
 """A game ready to run: its rules, linked for Python and for kernels."""
 
 import logging
+from functools import cached_property
 from math import prod
 from typing import Literal
 
@@ -32,24 +33,26 @@ class Game:
         self.observation_size = prod(rules.observation)
         self.symmetries = np.array(rules.symmetries, np.int64).reshape(-1, rules.actions)
 
-        self.compiled = mode != "interpreted"
-        linked = self._link(check_bounds=mode != "trusted")
-        self.run = {name: entry.run for name, entry in linked.items()}
-        self.native: Native = np.zeros(1, NATIVE)[0]
-        self.native["max_moves"] = rules.max_moves
-        for entry_name, entry in linked.items():
-            self.native[entry_name] = entry.address
-            self.native[f"{entry_name}_handle"] = entry.handle
+        self._linked = {} if mode == "interpreted" else self._compile(mode == "checked")
+        self.compiled = bool(self._linked)
+        self.run = {name: entry.run for name, entry in self._linked.items()} or entries(rules)
 
-    def _link(self, check_bounds: bool) -> dict[str, Linked]:
-        plain = entries(self.rules).items()
-        if self.compiled:
-            try:
-                return {
-                    name: link_compiled(function, ARGUMENTS[name], check_bounds=check_bounds)
-                    for name, function in plain
-                }
-            except CannotCompileError as error:
-                log.warning("%s runs interpreted, and so more slowly, because of %s", self.name, error)
-                self.compiled = False
-        return {name: link_interpreted(function, ARGUMENTS[name]) for name, function in plain}
+    @cached_property
+    def native(self) -> Native:
+        """The record through which kernels call the rules."""
+        native = np.zeros(1, NATIVE)[0]
+        native["max_moves"] = self.rules.max_moves
+        for name, function in self.run.items():
+            entry = self._linked.get(name) or link_interpreted(function, ARGUMENTS[name])
+            native[name], native[f"{name}_handle"] = entry.address, entry.handle
+        return native
+
+    def _compile(self, check_bounds: bool) -> dict[str, Linked]:
+        try:
+            return {
+                name: link_compiled(function, ARGUMENTS[name], check_bounds=check_bounds)
+                for name, function in entries(self.rules).items()
+            }
+        except CannotCompileError as error:
+            log.warning("%s runs interpreted, and so more slowly, because of %s", self.name, error)
+            return {}

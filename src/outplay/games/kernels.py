@@ -28,7 +28,9 @@ def source_digest(path: Path) -> str:
     digest = hashlib.sha256(source)
     for package, names in re.findall(rb"^from outplay\.([\w.]+) import (.*)", source, re.MULTILINE):
         place = _PACKAGE.joinpath(*package.decode().split("."))
-        modules = [place / name for name in names.decode().split(", ")] if place.is_dir() else [place]
+        modules = (
+            [place / name for name in names.decode().split(", ")] if place.is_dir() else [place]
+        )
         for module in modules:
             digest.update(source_digest(module.with_suffix(".py")).encode())
     return digest.hexdigest()[:16]
@@ -101,4 +103,6 @@ def _call(typing_context: Any, address: Any, handle: Any, arguments: Any) -> Any
 
 reinterpret = intrinsic(_reinterpret)
 call: Callable[[int, int, tuple[Any, ...]], int] = intrinsic(_call)
-overload(as_record, strict=False)(lambda state, dtype: lambda state, dtype: reinterpret(state, dtype))
+overload(as_record, strict=False)(
+    lambda state, dtype: lambda state, dtype: reinterpret(state, dtype)
+)

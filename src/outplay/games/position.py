@@ -11,7 +11,7 @@ from outplay.games.game import Game
 from outplay.games.kernels import as_record
 from outplay.games.rules import OVER, Array, State
 
-_SEPARATORS = re.compile(r"[\s,;]+")
+SEPARATORS = re.compile(r"[\s,;]+")
 
 
 class Position:
@@ -26,8 +26,10 @@ class Position:
 
     @classmethod
     def read(cls, game: Game, text: str) -> Self:
-        """The position that `text` describes: by default, the names of the moves played."""
+        """The position that `text` describes: `start`, or by default the moves played."""
         position = cls(game)
+        if text.strip().lower() == "start":
+            return position
         if game.rules.read_position:
             position.state[:] = 0
             try:
@@ -36,11 +38,12 @@ class Position:
                 raise UserError(f"not a position of {game.name}: {error}") from error
             position.turn = game.run["turn"](position.state)
             return position
-        for word in filter(None, _SEPARATORS.split(text)):
-            # Moves named by one character may be written without spaces.
-            packed = all(len(name) == 1 for name in position.named_moves())
-            for name in word if packed else [word]:
-                position.play(position.read_move(name))
+        names = [name for name in SEPARATORS.split(text) if name]
+        # Moves named by one character may be written without spaces.
+        if len(names) == 1 and all(len(name) == 1 for name in position.named_moves()):
+            names = list(names[0])
+        for name in names:
+            position.play(position.read_move(name))
         return position
 
     @property
@@ -52,6 +55,11 @@ class Position:
         twin = copy.copy(self)
         twin.state, twin.keys = self.state.copy(), self.keys.copy()
         return twin
+
+    def after(self, move: int) -> Self:
+        child = self.copy()
+        child.play(move)
+        return child
 
     def legal(self) -> list[int]:
         if self.turn == OVER:
@@ -116,7 +124,8 @@ class Position:
 def write_moves(game: Game, moves: list[int]) -> str:
     """The names of moves played from the start, as `Position.read` takes them."""
     position, names = Position(game), []
-    for move in moves:
+    for index, move in enumerate(moves):
+        if index:  # The last move is named but not played, since it may be one that fails.
+            position.play(moves[index - 1])
         names.append(position.move_name(move))
-        position.play(move)
     return " ".join(names)

@@ -3,6 +3,8 @@
 import ctypes
 import platform
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -29,6 +31,22 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def free_device_memory(device: torch.device) -> int:
+    return torch.cuda.mem_get_info(device)[0]
+
+
+@contextmanager
+def tuned_process(threads: int) -> Iterator[None]:
+    """Sets PyTorch up for training on `threads` cores, and afterwards as it was."""
+    before = torch.get_num_threads()
+    keep_heap_warm()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def keep_heap_warm() -> None:

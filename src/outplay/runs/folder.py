@@ -75,7 +75,9 @@ class Run:
     def weights(self) -> dict[str, Array]:
         return load_arrays(self.path / WEIGHTS)[0]
 
-    def save(self, weights: dict[str, Array], state: dict[str, Array], facts: dict[str, Any]) -> None:
+    def save(
+        self, weights: dict[str, Array], state: dict[str, Array], facts: dict[str, Any]
+    ) -> None:
         """Writes the weights, then the checkpoint. The last checkpoint is kept as a spare."""
         save_arrays(self.path / WEIGHTS, weights, facts)
         save_arrays(self.path / CHECKPOINT, state, facts, keep_as=self.path / EARLIER)
@@ -99,7 +101,10 @@ class Run:
             return found
 
     def log(self, metrics: dict[str, Any]) -> None:
-        with writing(self.path / METRICS), (self.path / METRICS).open("a", encoding="utf-8") as file:
+        with (
+            writing(self.path / METRICS),
+            (self.path / METRICS).open("a", encoding="utf-8") as file,
+        ):
             file.write(json.dumps(metrics) + "\n")
 
     def rewind_metrics(self, lines: int) -> None:

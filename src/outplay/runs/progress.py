@@ -19,7 +19,9 @@ class Display:
         self.task = self.bar.add_task("", total=1)
         self.last_line = -math.inf
 
-    def show(self, done: float, seconds_left: float | None, text: str, *, last: bool = False) -> None:
+    def show(
+        self, done: float, seconds_left: float | None, text: str, *, last: bool = False
+    ) -> None:
         left = "?" if seconds_left is None else timedelta(seconds=round(seconds_left))
         line = f"{done:4.0%}  {left} left  {text}"
         if self.console.is_interactive:

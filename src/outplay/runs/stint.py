@@ -75,7 +75,9 @@ class Stint:
         out_of_time = self.seconds >= self.budget.get("seconds", math.inf)
         return self.interrupted or out_of_time or self.step >= self.budget.get("steps", math.inf)
 
-    def keep_up(self, measure: Callable[[], tuple[dict[str, Any], str]], last: bool = False) -> None:
+    def keep_up(
+        self, measure: Callable[[], tuple[dict[str, Any], str]], last: bool = False
+    ) -> None:
         """Reports and saves if either is due. `measure` gives metrics and a line about them."""
         if last or self.elapsed >= self._next["report"]:
             with self._paced("report", REPORT_SECONDS):
@@ -107,7 +109,9 @@ class Stint:
             for key, array in part.state().items()
         }
         facts = {"step": self.step, "seconds": self.seconds, "lines": self._lines}
-        self.run.save(self._weights(), state, facts | {"budget": self.budget, "metrics": self.metrics})
+        self.run.save(
+            self._weights(), state, facts | {"budget": self.budget, "metrics": self.metrics}
+        )
 
     @contextmanager
     def _paced(self, chore: str, interval: float) -> Iterator[None]:
@@ -117,7 +121,9 @@ class Stint:
 
 
 @contextmanager
-def open_stint(run: Run, more: Mapping[str, float], quiet: bool, tensorboard: bool) -> Iterator[Stint]:
+def open_stint(
+    run: Run, more: Mapping[str, float], quiet: bool, tensorboard: bool
+) -> Iterator[Stint]:
     """Locks the run and, until the stint ends, turns Ctrl-C and SIGTERM into a request to stop."""
     with ExitStack() as stack:
         stack.enter_context(locked(run.path))

@@ -23,7 +23,9 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise OutplayError(f"cannot write {path}: {cause}. What was saved before is intact.") from error
+        raise OutplayError(
+            f"cannot write {path}: {cause}. What was saved before is intact."
+        ) from error
 
 
 @contextmanager
@@ -59,7 +61,9 @@ def load_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
             header = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, SafetensorError) as error:
-        raise UserError(f"{path} is {'damaged' if path.exists() else 'missing'}: {error}") from error
+        raise UserError(
+            f"{path} is {'damaged' if path.exists() else 'missing'}: {error}"
+        ) from error
     if header.get("crc32") != _checksum(arrays):
         raise UserError(f"{path} is damaged: its checksum does not match")
     return arrays, json.loads(header["facts"])

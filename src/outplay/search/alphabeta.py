@@ -69,7 +69,13 @@ class AlphaBeta:
     """
 
     def __init__(
-        self, game: Game, *, prune: bool = True, rollouts: int = 8, table_bits: int = 22, seed: int | np.random.Generator = 0
+        self,
+        game: Game,
+        *,
+        prune: bool = True,
+        rollouts: int = 8,
+        table_bits: int = 22,
+        seed: int | np.random.Generator = 0,
     ) -> None:
         self.game = game
         self.control: Any = np.zeros(1, CONTROL)[0]
@@ -170,7 +176,9 @@ def _value(
         low, high = -1.0, 1.0
     else:
         count = (
-            calls.candidates(game, state, moves) if control.prune else calls.legal(game, state, moves)
+            calls.candidates(game, state, moves)
+            if control.prune
+            else calls.legal(game, state, moves)
         )
         best = -np.inf if turn == control.player else np.inf
         if known:
@@ -186,7 +194,9 @@ def _value(
         elif value > best if turn == control.player else value < best:
             best, best_move = value, move
             if control.prune:
-                low, high = (max(low, best), high) if turn == control.player else (low, min(high, best))
+                low, high = (
+                    (max(low, best), high) if turn == control.player else (low, min(high, best))
+                )
                 if low >= high:
                     break
 

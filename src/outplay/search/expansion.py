@@ -90,7 +90,9 @@ def _step_to(game: Native, forest: Forest, tree: int, index: int, keys: Array) -
 
 
 @inline
-def settle(game: Native, forest: Forest, tree: int, index: int, rule: Rule, scratch: Scratch) -> None:
+def settle(
+    game: Native, forest: Forest, tree: int, index: int, rule: Rule, scratch: Scratch
+) -> None:
     """Backs up a proven node, or a new one whose state is a finished game."""
     node = forest.nodes[tree, index]
     if node.turn == UNOPENED:

@@ -65,7 +65,13 @@ class GuidedSearch(TreeSearch):
     """
 
     def __init__(
-        self, game: Game, batch: Batch, evaluate: Evaluator, rule: Rule, stream: Array, leaves: int = 1
+        self,
+        game: Game,
+        batch: Batch,
+        evaluate: Evaluator,
+        rule: Rule,
+        stream: Array,
+        leaves: int = 1,
     ) -> None:
         trees = len(batch.turns)
         super().__init__(new_forest(trees, game.players, game.words, game.width, stream), rule)

@@ -41,7 +41,9 @@ class Rule(NamedTuple):
     """Whether to prove wins, draws and losses."""
 
 
-def begin(forest: Forest, rule: Rule, trees: Array, sims: Array | int, explore: Array | bool) -> None:
+def begin(
+    forest: Forest, rule: Rule, trees: Array, sims: Array | int, explore: Array | bool
+) -> None:
     """Gives each of `trees` a number of simulations to run, on top of any that it has kept."""
     headers = forest.trees
     headers["budget"][trees], headers["explore"][trees] = sims, explore

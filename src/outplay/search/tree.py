@@ -238,7 +238,9 @@ def _prove(forest: Forest, tree: int, index: int, discount: float) -> bool:
             node.proof = max(node.proof, nodes[child].proof + 1)
             for player in range(len(forest.exact)):
                 value = discount * forest.totals[tree, child, player] / nodes[child].weight
-                forest.exact[player] += share * (value + (player == node.turn) * nodes[child].reward)
+                forest.exact[player] += share * (
+                    value + (player == node.turn) * nodes[child].reward
+                )
     for player in range(len(forest.exact)):
         forest.exact[player] /= odds  # Makes a certain result exact despite rounded odds.
     return True

@@ -25,7 +25,9 @@ class RolloutSearch(TreeSearch):
         self.stride = 2000 if game.compiled else 10
 
     def step(self) -> None:
-        if not _simulate(self.game.native, self.batch, self.forest, self.rule, self.scratch, self.stride):
+        if not _simulate(
+            self.game.native, self.batch, self.forest, self.rule, self.scratch, self.stride
+        ):
             self.forest = enlarged(self.forest)
 
 

@@ -18,7 +18,11 @@ class Learner(Generic[Net]):
     """
 
     def __init__(
-        self, net: Net, optimiser: Literal["muon", "sgd"], weight_decay: float, outer: list[nn.Module]
+        self,
+        net: Net,
+        optimiser: Literal["muon", "sgd"],
+        weight_decay: float,
+        outer: list[nn.Module],
     ) -> None:
         self.net, self.average = net, copy.deepcopy(net).eval().requires_grad_(False)
         self.matrices: dict[Tensor, Tensor] = {}
@@ -32,7 +36,9 @@ class Learner(Generic[Net]):
         rest = [parameter for parameter in net.parameters() if parameter not in self.matrices]
         self.optimisers = [
             torch.optim.Muon(
-                list(self.matrices.values()), weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
+                list(self.matrices.values()),
+                weight_decay=weight_decay,
+                adjust_lr_fn="match_rms_adamw",
             ),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True),
         ]
@@ -74,7 +80,8 @@ class Learner(Generic[Net]):
             for place, parameter in enumerate(optimiser.param_groups[0]["params"]):
                 if moments := below(f"{index}/{place}/"):
                     saved["state"][place] = {
-                        name: _like(parameter, torch.tensor(array)) for name, array in moments.items()
+                        name: _like(parameter, torch.tensor(array))
+                        for name, array in moments.items()
                     }
             optimiser.load_state_dict(saved)
 

@@ -42,7 +42,9 @@ class Replay:
         self.ring = np.zeros(capacity, example_type(game))
         self.added = 0
         # [views, actions]: what each move becomes, with the identity first.
-        self.images = np.vstack([np.arange(game.actions), game.symmetries[: None if symmetries else 0]])
+        self.images = np.vstack(
+            [np.arange(game.actions), game.symmetries[: None if symmetries else 0]]
+        )
 
     def add(self, examples: Array) -> None:
         places = (self.added + np.arange(len(examples))) % len(self.ring)

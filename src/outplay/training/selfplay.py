@@ -107,7 +107,9 @@ class Actor:
         while len(over := slots[self.batch.turns[slots] == OVER]):
             batches.restart(self.game.native, self.batch, over)
             self.search.clear(over)
-            self._play_at_random(over, self.generator.integers(self.plan.opening + 1, size=len(over)))
+            self._play_at_random(
+                over, self.generator.integers(self.plan.opening + 1, size=len(over))
+            )
         # Playout cap randomisation: quick searches only move the game on.
         full = self.generator.random(len(slots)) < self.plan.full_share
         self.search.begin(slots, np.where(full, self.plan.sims, self.plan.quick_sims), full)
@@ -165,7 +167,9 @@ class Actor:
 
         done, players = moves[whole], self.game.players
         targets = np.empty((len(done), players), np.float32)
-        lambda_returns(*(done[name].copy() for name in ("values", "trace", "ended", "result")), targets)
+        lambda_returns(
+            *(done[name].copy() for name in ("values", "trace", "ended", "result")), targets
+        )
         seats = (done["mover"][:, None] + np.arange(players)) % players
         examples = done["example"].copy()
         examples["values"] = np.take_along_axis(targets, seats, axis=1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from outplay.options import Range
+from outplay.systems.job import Job
 
 _SHARE, _COUNT = Range(0, 1), Range(1, 100_000)
 
@@ -47,6 +48,11 @@ class Settings:
     weight_decay: Annotated[float, _SHARE, "decoupled for muon, L2 for sgd"] = 0.05
     value_weight: Annotated[float, Range(0, 100), "of the value loss"] = 2.0
     averaging: Annotated[float, _SHARE, "newest share of steps averaged into the agent"] = 0.03
+
+
+def sizes(job: Job) -> dict[str, Any]:
+    """The settings that depend on the game, the budget and the machine."""
+    return {"actors": job.threads}
 
 
 PRESETS: dict[str, dict[str, Any]] = {

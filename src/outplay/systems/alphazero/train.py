@@ -72,7 +72,12 @@ class Training:
     """The parts that the loop drives."""
 
     def __init__(
-        self, game: Game, settings: Settings, stint: Stint, device: torch.device, pool: ThreadPoolExecutor
+        self,
+        game: Game,
+        settings: Settings,
+        stint: Stint,
+        device: torch.device,
+        pool: ThreadPoolExecutor,
     ) -> None:
         self.game, self.settings, self.stint = game, settings, stint
         self.device, self.pool, self.plan = device, pool, self_play_plan(settings)
@@ -107,7 +112,11 @@ class Training:
         self.recent["play_seconds"] += stint.elapsed - began  # type: ignore[assignment]
         for played in rounds:
             self.replay.add(played.examples)
-            counts = {"games": played.finished, "sims": played.sims, "evaluations": played.evaluations}
+            counts = {
+                "games": played.finished,
+                "sims": played.sims,
+                "evaluations": played.evaluations,
+            }
             self.recent.update(counts)
             for name, count in counts.items():
                 self.totals[name] += count
@@ -118,7 +127,9 @@ class Training:
         window = max(SMALLEST_WINDOW, int(settings.window * self.replay.added))
         generator = np.random.default_rng([self.stint.seed, 1, step])
         sample = self.replay.sample(settings.batch, window, generator)
-        observations, legal, policies, values = (torch.from_numpy(a).to(self.device) for a in sample)
+        observations, legal, policies, values = (
+            torch.from_numpy(a).to(self.device) for a in sample
+        )
         dtype = fast_dtype(self.device)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             logits, guesses = self.learner.net(observations)
@@ -134,7 +145,9 @@ class Training:
         recent, self.recent = self.recent, Counter()
         metrics: dict[str, Any] = {**self.totals, "positions": self.replay.added}
         if recent["steps"]:
-            metrics |= {name: recent[name] / recent["steps"] for name in ("policy_loss", "value_loss")}
+            metrics |= {
+                name: recent[name] / recent["steps"] for name in ("policy_loss", "value_loss")
+            }
         if recent["play_seconds"]:
             for name in ("sims", "evaluations"):
                 metrics[f"{name}_per_second"] = round(recent[name] / recent["play_seconds"])

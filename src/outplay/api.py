@@ -1,0 +1,232 @@
+"""The verbs. Each imports what it needs when called, so that `import outplay` stays quick."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, TypeAlias
+
+from outplay import catalogue
+from outplay.errors import UserError
+from outplay.options import Range, convert, read_text
+
+if TYPE_CHECKING:
+    from outplay.arena.analysis import Analysis
+    from outplay.arena.match import MatchResult
+    from outplay.arena.yardsticks import Strength
+    from outplay.frontends.terminal import Sitting
+    from outplay.games.check import Checked
+    from outplay.games.perft import Perft
+    from outplay.launch import Trained
+
+Place: TypeAlias = str | os.PathLike[str]
+
+DEFAULT_MINUTES = 5
+MOST_GAMES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Each name with a few words about it, and the systems that can train each game."""
+
+    games: dict[str, str]
+    systems: dict[str, str]
+    players: dict[str, str]
+    fits: dict[str, builtins.list[str]]
+
+
+def list() -> Listing:
+    """The games, systems and players, and which systems fit which games."""
+    games = catalogue.GAMES | catalogue.OUTSIDE_GAMES
+    return Listing(
+        games=games,
+        systems={name: system.about for name, system in catalogue.SYSTEMS.items()},
+        players=catalogue.PLAYERS | catalogue.RUN_PLAYER,
+        fits={game: [*catalogue.SYSTEMS] for game in games},
+    )
+
+
+def train(
+    game: Place,
+    *,
+    system: str = catalogue.DEFAULT_SYSTEM,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    out: Place | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    preset: str | None = None,
+    tensorboard: bool = False,
+    quiet: bool = False,
+    **settings: Any,
+) -> Trained:
+    """Trains an agent from nothing, in a new run folder.
+
+    `settings` override the preset, which overrides the sizes chosen for the game and the budget.
+    Ctrl-C saves the run and then raises `KeyboardInterrupt`.
+    """
+    budget = _budget(minutes, steps) or {"seconds": 60.0 * DEFAULT_MINUTES}
+    from outplay import launch
+
+    folder = None if out is None else Path(out).expanduser()
+    host = launch.Host(device, _threads(threads), tensorboard, quiet)
+    return launch.start(
+        os.fspath(game), system, budget, _seed(seed), folder, preset, settings, host
+    )
+
+
+def resume(
+    run: Place,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    game: Place | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    tensorboard: bool = False,
+    quiet: bool = False,
+) -> Trained:
+    """Trains a run for `minutes` or `steps` more, or else to the end of its last budget."""
+    more = _budget(minutes, steps)
+    from outplay import launch
+
+    host = launch.Host(device, _threads(threads), tensorboard, quiet)
+    return launch.resume(Path(run).expanduser(), more, game and os.fspath(game), host)
+
+
+def eval(
+    run: Place,
+    *,
+    episodes: int | None = None,
+    sims: int | None = None,
+    seed: int = 0,
+    game: Place | None = None,
+    device: str = "auto",
+) -> Strength:
+    """A run's strength, by the best yardstick that its game has."""
+    from outplay.arena.yardsticks import measure
+    from outplay.games.check import blaming_rules
+    from outplay.runs.folder import Run
+
+    episodes = None if episodes is None else _whole("episodes", episodes, 1, MOST_GAMES)
+    opened = Run(Path(run).expanduser())
+    loaded = catalogue.game_of(opened, game and os.fspath(game))
+    player = catalogue.load_agent(opened, loaded, {} if sims is None else {"sims": sims}, device)
+    with blaming_rules(loaded):
+        return measure(player, episodes, _seed(seed))
+
+
+def match(
+    game: Place,
+    *players: Place,
+    games: int = 100,
+    seed: int = 0,
+    opening: int | None = None,
+    record: Place | None = None,
+    device: str = "auto",
+) -> MatchResult:
+    """Plays every seating of the players over varied openings, and rates them."""
+    from outplay.arena.match import play_match, rate
+    from outplay.arena.records import recording
+    from outplay.games.check import blaming_rules
+
+    games, names = _whole("games", games, 1, MOST_GAMES), [os.fspath(name) for name in players]
+    opening = None if opening is None else _whole("opening", opening, 0, 1000)
+    loaded = catalogue.load_game(os.fspath(game))
+    entrants = [catalogue.load_player(name, loaded, device) for name in names]
+    recorder = recording(Path(record).expanduser(), loaded, names) if record else nullcontext(None)
+    with recorder as write, blaming_rules(loaded):
+        played = play_match(loaded, entrants, games, _seed(seed), opening)
+        if write:
+            write(played)
+    return rate(names, played)
+
+
+def analyse(
+    game: Place,
+    player: Place,
+    positions: Place | Iterable[str],
+    *,
+    seed: int = 0,
+    device: str = "auto",
+) -> builtins.list[Analysis]:
+    """The player's move, value and preferences in each of a list of positions, or a file of them."""
+    from outplay.arena.analysis import analyse_positions, read_positions
+    from outplay.games.check import blaming_rules
+
+    if isinstance(positions, str | os.PathLike):
+        positions = read_text(Path(positions).expanduser()).splitlines()
+    loaded = catalogue.load_game(os.fspath(game))
+    with blaming_rules(loaded):
+        read = read_positions(loaded, positions)
+        analyst = catalogue.load_player(os.fspath(player), loaded, device)
+        return [*analyse_positions(analyst, read, _seed(seed))]
+
+
+def check(
+    game: Place,
+    *,
+    games: int = 200,
+    seed: int = 0,
+    perft: int | None = None,
+    position: str | None = None,
+) -> Checked | Perft:
+    """Tests a game's rules by random play, or with `perft` counts its lines of that length."""
+    from outplay.games.check import blaming_rules, check_rules
+    from outplay.games.perft import MOST_DEPTH, Perft, count_lines
+    from outplay.games.position import Position
+
+    if position is not None and perft is None:
+        raise UserError("position applies only to perft")
+    loaded = catalogue.load_game(os.fspath(game))
+    if perft is None:
+        return check_rules(loaded, _whole("games", games, 1, MOST_GAMES), _seed(seed))
+    depth = _whole("perft", perft, 0, MOST_DEPTH)
+    with blaming_rules(loaded):
+        return Perft(depth, count_lines(Position.read(loaded, position or "start"), depth))
+
+
+def play(
+    game: Place,
+    player: Place = "uct",
+    *,
+    seat: int = 1,
+    seed: int | None = None,
+    device: str = "auto",
+    out: TextIO | None = None,
+) -> Sitting:
+    """Plays you, in seat `seat` from 1, against a player. Moves are read from standard input."""
+    from outplay.frontends.terminal import Terminal
+    from outplay.games.check import blaming_rules
+
+    loaded = catalogue.load_game(os.fspath(game))
+    seat, seed = _whole("seat", seat, 1, loaded.players), seed and _seed(seed)
+    opponent = catalogue.load_player(os.fspath(player), loaded, device)
+    with blaming_rules(loaded):
+        return Terminal(opponent, seat - 1, seed, out or sys.stdout).play()
+
+
+def _whole(name: str, value: object, least: int, most: int) -> int:
+    return int(convert(name, value, Annotated[int, Range(least, most)]))
+
+
+def _seed(seed: object) -> int:
+    return _whole("seed", seed, 0, 2**53)
+
+
+def _threads(threads: object) -> int | None:
+    return None if threads is None else _whole("threads", threads, 1, 1024)
+
+
+def _budget(minutes: float | None, steps: int | None) -> dict[str, float]:
+    if minutes is not None and steps is not None:
+        raise UserError("give minutes or steps, not both")
+    if minutes is not None:
+        return {"seconds": 60 * convert("minutes", minutes, Annotated[float, Range(0, 10**6)])}
+    return {} if steps is None else {"steps": _whole("steps", steps, 0, 10**9)}

@@ -1,0 +1,62 @@
+"""A player's view of positions that the user lists."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from outplay.arena.players import Decision, Player
+from outplay.arena.tables import decide
+from outplay.errors import UserError
+from outplay.games.game import Game
+from outplay.games.position import Position
+from outplay.games.rules import CHANCE, OVER
+
+MOST_POSITIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Analysis:
+    position: str
+    move: str
+    value: float
+    """For the player to move, from -1 to 1."""
+    moves: dict[str, float]
+    """The player's preference among the legal moves, largest first."""
+
+
+def read_positions(game: Game, lines: Iterable[str]) -> list[tuple[str, Position]]:
+    """One position a line. Blank lines and those that start with `#` are skipped."""
+    numbered = enumerate(map(str.strip, lines), start=1)
+    texts = [(number, text) for number, text in numbered if text and not text.startswith("#")]
+    if not 0 < len(texts) <= MOST_POSITIONS:
+        raise UserError(f"there must be from 1 to {MOST_POSITIONS:,} positions, not {len(texts):,}")
+    positions = []
+    for number, text in texts:
+        try:
+            position = Position.read(game, text)
+        except UserError as error:
+            raise UserError(f"line {number}: {error}") from error
+        if position.turn in (CHANCE, OVER):
+            why = "the game is over" if position.turn == OVER else "chance moves next"
+            raise UserError(f"line {number}: {why}, so there is no move to choose")
+        positions.append((text, position))
+    return positions
+
+
+def analyse_positions(
+    player: Player, positions: list[tuple[str, Position]], seed: int
+) -> Iterator[Analysis]:
+    waiting = iter(positions)
+    for decision in decide(player, [position for _, position in positions], seed):
+        for row in range(len(decision.moves)):
+            yield in_words(*next(waiting), decision, row)
+
+
+def in_words(text: str, position: Position, decision: Decision, row: int) -> Analysis:
+    weighed = dict(zip(decision.actions[row].tolist(), decision.shares[row].tolist()))
+    shares = {name: weighed.get(move, 0.0) for name, move in position.named_moves().items()}
+    return Analysis(
+        position=text,
+        move=position.move_name(int(decision.moves[row])),
+        value=min(1.0, max(-1.0, float(decision.values[row]))),
+        moves=dict(sorted(shares.items(), key=lambda item: -item[1])),
+    )

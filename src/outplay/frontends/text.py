@@ -1,0 +1,101 @@
+"""The verbs' results as text for a person."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from outplay.arena.analysis import Analysis
+    from outplay.arena.match import MatchResult
+    from outplay.arena.yardsticks import Strength
+    from outplay.frontends.terminal import Sitting
+
+MOST_SHOWN_MOVES = 7
+
+
+def printable(text: str) -> str:
+    """Escapes control characters, so that a name or a file cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def listing(found: Any) -> str:
+    games = [(name, ", ".join(found.fits[name]), about) for name, about in found.games.items()]
+    sections = [
+        [("Game", "Trained by", "About (options)"), *games],
+        [("System", "About"), *found.systems.items()],
+        [("Player", "About (options)"), *found.players.items()],
+    ]
+    return "\n\n".join(map(table, sections))
+
+
+def trained(found: Any) -> str:
+    run, game = shlex.quote(found.run), shlex.quote(found.game)
+    return (
+        f"Saved {found.run}: {found.steps:,} steps on {found.metrics['games']:,} games "
+        f"in {found.seconds:,.0f} s.\n"
+        f"Measure it:  outplay eval {run}\n"
+        f"Play it:     outplay play {game} {run} --terminal"
+    )
+
+
+def strength(found: Strength) -> str:
+    low, high = found.ci
+    if found.mistakes:
+        rows = [(name, f"{share:.1%}") for name, share in found.mistakes.items()]
+        return (
+            f"{table([('Positions', 'Mistakes'), *rows])}\n"
+            f"{1 - found.value:.1%} mistakes (95% interval {1 - high:.1%} to {1 - low:.1%}) "
+            f"on {found.yardstick}. Perfect play makes none."
+        )
+    rows = [(name, f"{score:.1%}") for name, score in found.ladder.items()]
+    return (
+        f"{table([('Opponent', 'Score'), *rows])}\n"
+        f"{found.value:.1%} (95% interval {low:.1%} to {high:.1%}) against {found.yardstick}."
+    )
+
+
+def standings(found: MatchResult) -> str:
+    rows = [
+        (
+            player.name,
+            f"{player.games:,}",
+            "{:.1%} ({:.1%} to {:.1%})".format(player.score, *player.score_ci),
+            "{:+.0f} ({:+.0f} to {:+.0f})".format(player.elo, *player.elo_ci),
+        )
+        for player in found.players
+    ]
+    heading = ("Player", "Games", "Score (95% interval)", "Elo (95% interval)")
+    return f"{table([heading, *rows])}\n{found.games:,} games, {found.distinct_games:,} distinct."
+
+
+def analyses(found: Sequence[Analysis]) -> str:
+    def shares(analysis: Analysis) -> str:
+        best = list(analysis.moves.items())[:MOST_SHOWN_MOVES]
+        return "  ".join(f"{name}:{share:.0%}" for name, share in best if share >= 0.005)
+
+    rows = [(each.position, each.move, f"{each.value:+.2f}", shares(each)) for each in found]
+    return table([("Position", "Move", "Value", "Shares"), *rows])
+
+
+def sitting(found: Sitting) -> str:
+    return f"Moves: {found.moves or 'none'}"
+
+
+def checked(found: Any) -> str:
+    if hasattr(found, "nodes"):
+        return f"{found.nodes} lines of {found.depth} moves"
+    returns = ", ".join(f"{value:+.2f}" for value in found.mean_returns)
+    return (
+        f"{found.game} kept every rule in {found.games:,} random games, and runs "
+        f"{'compiled' if found.compiled else 'interpreted'}.\n"
+        f"A game took {found.mean_moves:.1f} moves on average; mean returns by seat: {returns}."
+    )

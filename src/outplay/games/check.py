@@ -1,0 +1,222 @@
+"""Tests a game's rules by random play, and names the broken rule and the moves that reach it."""
+
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import zip_longest
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from outplay.errors import UserError
+from outplay.games.entries import BrokenRuleError
+from outplay.games.game import Game
+from outplay.games.position import SEPARATORS, Position, write_moves
+from outplay.games.rng import new_stream
+from outplay.games.rules import CHANCE, OVER, Array
+from outplay.games.userfile import describe, place_of
+
+TWIN_EVERY = 10  # One game in this many is played interpreted as well as compiled.
+MOST_SHOWN_MOVES = 200
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What random play covered without finding a fault."""
+
+    game: str
+    compiled: bool
+    games: int
+    mean_moves: float
+    mean_returns: list[float]
+
+
+def check_rules(game: Game, games: int, seed: int, seconds: float = inf) -> Checked:
+    """Plays `games` random games, or as many as fit in `seconds`. A fault raises `UserError`."""
+    twin = Game(game.name, game.rules, "interpreted")
+    deadline, lengths, returns, seen = time.monotonic() + seconds, [], [], False
+    for index in range(games):
+        walk = _Walk(game, seed, index)
+        if game.compiled and index % TWIN_EVERY == 0:
+            _Walk(twin, seed, index).run().compare(walk.run())
+        else:
+            try:
+                walk.run()
+            except UserError:
+                _Walk(twin, seed, index).run()  # Only the interpreter knows the line at fault.
+                raise
+        lengths.append(len(walk.moves))
+        returns.append(walk.trace[-1]["returns"])
+        seen |= any(np.any(facts.get("observe", 0)) for facts in walk.trace)
+        if time.monotonic() > deadline and index >= len(game.symmetries):
+            break
+    if not seen:
+        raise UserError(f"{game.name}: observe writes nothing to its `out` array")
+    means = np.mean(returns, axis=0).tolist()
+    return Checked(game.name, game.compiled, len(lengths), float(np.mean(lengths)), means)
+
+
+@contextmanager
+def blaming_rules(game: Game) -> Iterator[None]:
+    """Explains a fault that a game file shows only in later play."""
+    try:
+        yield
+    except Exception as error:
+        from_kernel = isinstance(error, BrokenRuleError | IndexError | ArithmeticError)
+        if not (place_of(error) or (from_kernel and game.name.partition(".py")[1])):
+            raise
+        raise UserError(
+            f"{game.name}: {_name_fault(error)}. "
+            f"To find moves that reach it, run: outplay check {game.name} --games 100000"
+        ) from error
+
+
+def _name_fault(error: Exception) -> str:
+    if isinstance(error, BrokenRuleError):
+        return str(error)
+    misshapen = any(word in str(error) for word in ("broadcast", "shape", "too many indices"))
+    if misshapen and isinstance(error, ValueError | IndexError):
+        return f"wrong shape ({describe(error)})"
+    if isinstance(error, IndexError):
+        also = ", or observation has the wrong shape" * (" in observe:" in describe(error))
+        return f"index out of bounds{also} ({describe(error)})"
+    return describe(error)
+
+
+def _require(holds: Any, rule: str) -> None:
+    if not holds:
+        raise BrokenRuleError(rule)
+
+
+class _Walk:
+    """One random game, with what the rules said of each position, by the rule's name."""
+
+    def __init__(self, game: Game, seed: int, index: int) -> None:
+        self.game, self.stream = game, new_stream(np.random.default_rng([seed, index]))
+        self.symmetry = index % len(game.symmetries) if len(game.symmetries) else None
+        self.thorough = index % TWIN_EVERY == 0
+        self.moves: list[int] = []
+        self.trace: list[dict[str, Any]] = []
+
+    def run(self) -> "_Walk":
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", RuntimeWarning)  # Hashes overflow by design.
+                self._play()
+        except Exception as error:
+            raise self._fault(_name_fault(error), self.moves) from error
+        return self
+
+    def compare(self, other: "_Walk") -> None:
+        for ply, (ours, theirs) in enumerate(zip_longest(self.trace, other.trace, fillvalue={})):
+            if rule := _first_difference(ours, theirs):
+                raise self._fault(
+                    f"compiled and interpreted runs disagree on {rule}; the usual causes are a "
+                    "small integer that overflows, a changing global and random numbers",
+                    self.moves[:ply],
+                )
+
+    def _play(self) -> None:
+        position, mirrored = Position(self.game), None
+        _require(position.turn != OVER, "the game is over before its first move")
+        while True:
+            self.trace.append(self._inspect(position))
+            if self.symmetry is not None:
+                mirrored = self._check_symmetry(position, mirrored, self.symmetry)
+            if position.turn == OVER:
+                return
+            move = position.pick(self.stream)
+            _require(move in position.legal(), "random_move gave an illegal move")
+            if mirrored and position.turn != CHANCE:
+                mirrored.play(self.game.symmetries[self.symmetry, move])
+            else:
+                mirrored = None  # The rules do not say how chance's outcomes are mirrored.
+            self.moves.append(move)
+            position.play(move)
+
+    def _inspect(self, position: Position) -> dict[str, Any]:
+        game, before = self.game, position.state.copy()
+        if position.turn == OVER:
+            _require(
+                game.run["turn"](position.state) == OVER,
+                f"endless game: it is not over after max_moves, {game.rules.max_moves:,} moves",
+            )
+        facts = _facts(position)
+        legal = facts["legal"].tolist()
+        _require(len(set(legal)) == len(legal), "legal lists a move twice")
+        _require(np.isfinite(facts.get("observe", 0)).all(), "observe wrote NaN or infinity")
+        if self.thorough:
+            self._inspect_options(position, legal)
+        _require((before == position.state).all(), "a rule other than apply changed the state")
+        record = position.record
+        fields = game.rules.record.names or ()
+        return {f"the state's {name}": np.array(getattr(record, name)) for name in fields} | facts
+
+    def _inspect_options(self, position: Position, legal: list[int]) -> None:
+        run, names = self.game.run, position.named_moves()
+        _require(isinstance(position.show(), str), "show must return text")
+        _require(
+            len(names) == len(legal)
+            and all(name and not SEPARATORS.search(name) for name in names),
+            "move_name must give each legal move its own name, with no space, comma or semicolon",
+        )
+        if position.turn >= 0 and "candidates" in run:
+            moves = np.zeros(self.game.width, np.int64)
+            listed = moves[: run["candidates"](position.state, moves)]
+            _require(set(listed.tolist()) <= set(legal), "candidates lists an illegal move")
+        if position.turn != OVER and "evaluate" in run:
+            values = np.zeros(self.game.players, np.float32)
+            run["evaluate"](position.state, values)
+            _require(np.isfinite(values).all(), "evaluate wrote NaN or infinity")
+
+    def _check_symmetry(
+        self, position: Position, mirrored: Position | None, symmetry: int
+    ) -> Position:
+        """The position's image must match both the position and the mirrored game, if any."""
+        image = position.copy()
+        self.game.run["transform"](image.state, symmetry)
+        image.turn = self.game.run["turn"](image.state)
+        facts, expected = _facts(image), dict(self.trace[-1])
+        if position.turn >= 0:
+            expected["legal"] = np.sort(self.game.symmetries[symmetry, expected["legal"]])
+        kept = ["turn", "returns"] + ["legal"] * (position.turn != CHANCE)
+        rule = _first_difference({name: facts[name] for name in kept if name in facts}, expected)
+        rule = rule or (mirrored and _first_difference(facts, _facts(mirrored)))
+        _require(not rule, f"false symmetry: under symmetries[{symmetry}], {rule} does not match")
+        return mirrored if mirrored and not self.game.history else image
+
+    def _fault(self, rule: str, moves: list[int]) -> UserError:
+        shown = moves[:MOST_SHOWN_MOVES]
+        line = " ".join(map(str, shown))
+        with suppress(Exception):  # Naming the moves runs the faulty rules.
+            line = write_moves(self.game, shown)
+        if len(moves) > len(shown):
+            line += f" and {len(moves) - len(shown):,} more"
+        where = f"after the moves: {line}" if moves else "at the start, before any move"
+        return UserError(f"{self.game.name}: {rule}\n{where}")
+
+
+def _facts(position: Position) -> dict[str, Any]:
+    facts: dict[str, Any] = {"turn": position.turn, "legal": np.sort(position.legal())}
+    if position.turn == OVER:
+        facts["returns"] = position.returns()
+    elif position.turn == CHANCE:
+        facts["odds"] = np.sort(position.odds())
+    else:
+        facts["observe"] = position.observation()
+    return facts
+
+
+def _first_difference(ours: dict[str, Any], theirs: dict[str, Any]) -> str | None:
+    """The first of our facts that they lack or do not share. Floats may differ by rounding."""
+    for name, fact in ours.items():
+        other = theirs.get(name)
+        if np.array_equal(fact, other):  # type: ignore[arg-type]
+            continue
+        inexact = np.asarray(fact).dtype.kind == "f" and np.shape(fact) == np.shape(other)
+        if other is None or not inexact or not np.allclose(fact, other, 1e-4, 1e-6, equal_nan=True):
+            return name
+    return None
