@@ -22,7 +22,7 @@ class Position:
         self.state = np.zeros(game.words, np.uint64)
         self.keys = np.zeros(game.history, np.int64)
         self.ply = 0  # Moves played, chance's included.
-        self.turn = game.run["start"](self.state)
+        self.turn = int(game.run["start"](self.state))
 
     @classmethod
     def read(cls, game: Game, text: str) -> Self:
@@ -36,7 +36,7 @@ class Position:
                 game.rules.read_position(position.record, text)
             except ValueError as error:
                 raise UserError(f"not a position of {game.name}: {error}") from error
-            position.turn = game.run["turn"](position.state)
+            position.turn = int(game.run["turn"](position.state))
             return position
         names = [name for name in SEPARATORS.split(text) if name]
         # Moves named by one character may be written without spaces.

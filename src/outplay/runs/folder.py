@@ -5,8 +5,9 @@ import json
 import logging
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from math import inf
 from pathlib import Path
 from typing import Any, Self
 
@@ -58,6 +59,12 @@ class Run:
         for name, kind in kinds.items():
             if not isinstance(fields.get(name), kind):
                 raise UserError(f"{path / SETTINGS} has no valid {name!r}")
+        budget = list(fields["budget"].items())
+        if len(budget) != 1 or budget[0][0] not in ("seconds", "steps"):
+            raise UserError(f"{path / SETTINGS} must have a budget in seconds or in steps")
+        for name, value in (("budget", budget[0][1]), ("seed", fields["seed"])):
+            if not isinstance(value, int | float) or not 0 <= value < inf:
+                raise UserError(f"{path / SETTINGS} has no valid {name!r}")
         self.manifest = Manifest(**{name: fields[name] for name in kinds})
 
     @classmethod
@@ -99,6 +106,13 @@ class Run:
             if newest.exists():  # Or the next save would make it the spare.
                 newest.replace(newest.with_suffix(".damaged"))
             return found
+
+    def keep_weights_beyond(self, step: int) -> None:
+        """Copies aside weights newer than the checkpoint, which the next save would replace."""
+        with suppress(UserError):  # Missing or damaged weights leave nothing to keep.
+            weights, facts = load_arrays(self.path / WEIGHTS)
+            if facts["step"] > step:
+                save_arrays(self.path / f"weights.step-{facts['step']}.safetensors", weights, facts)
 
     def log(self, metrics: dict[str, Any]) -> None:
         with (

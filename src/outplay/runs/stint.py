@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
-from outplay.errors import missing_extra
+from outplay.errors import UserError, missing_extra
 from outplay.games.rules import Array
 from outplay.runs.folder import Run, locked
 from outplay.runs.progress import Display
@@ -47,6 +47,7 @@ class Stint:
         self._started: float | None = None
         self._next = {"save": SAVE_SECONDS, "report": 0.0, "show": 0.0}
         self._text = ""
+        run.keep_weights_beyond(self.step)
         run.rewind_metrics(self._lines)
 
     def restore(self, parts: Mapping[str, Part], weights: Callable[[], dict[str, Array]]) -> None:
@@ -55,7 +56,12 @@ class Stint:
         saved, self._saved = self._saved, {}
         for name, part in parts.items() if saved else ():
             keys = [key for key in saved if key.startswith(f"{name}/")]
-            part.load({key.removeprefix(f"{name}/"): saved.pop(key) for key in keys})
+            try:
+                part.load({key.removeprefix(f"{name}/"): saved.pop(key) for key in keys})
+            except (KeyError, RuntimeError, ValueError) as error:
+                raise UserError(
+                    f"the settings in {self.run.path} do not fit its checkpoint's {name}"
+                ) from error
 
     def start(self) -> None:
         """Starts the clock, once compiling is over."""

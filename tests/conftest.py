@@ -1,0 +1,49 @@
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import outplay
+from outplay import catalogue, cli
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parents[1]
+HEX, DOTS = str(ROOT / "examples/hex.py"), str(ROOT / "examples/dots_and_boxes.py")
+TINY = {"blocks": 1, "width": 8, "games": 16, "sims": 4, "batch": 32, "threads": 2, "quiet": True}
+TINY_FLAGS = "--blocks 1 --width 8 --games 16 --sims 4 --batch 32 --threads 2".split()  # noqa: SIM905
+
+load = cache(catalogue.load_game)
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `outplay ARGUMENTS` and returns its status, stdout and stderr."""
+
+    def run(*arguments):
+        status = cli.main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def _tiny_run(tmp_path_factory):
+    path = tmp_path_factory.mktemp("runs") / "run"
+    outplay.train("connect4", steps=20, out=path, **TINY)
+    return path
+
+
+@pytest.fixture
+def run(_tiny_run, tmp_path):
+    """A barely trained Connect Four run of the test's own."""
+    return Path(shutil.copytree(_tiny_run, tmp_path / "run"))
