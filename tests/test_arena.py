@@ -21,7 +21,7 @@ def test_each_opening_is_played_from_each_seat():
 
 
 def test_repeated_games_do_not_narrow_an_interval():
-    pair = "alphabeta:depth=2", "alphabeta:depth=4"
+    pair = "minimax:depth=2", "minimax:depth=4"
     repeated = outplay.match("connect4", *pair, games=40, opening=0)
     varied = outplay.match("connect4", *pair, games=40)
     assert repeated.distinct_games <= 2 and varied.distinct_games == 40

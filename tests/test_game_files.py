@@ -82,7 +82,7 @@ def test_a_symmetry_that_moves_the_wrong_cells_is_false():
 
 def test_train_checks_first_and_makes_no_folder():
     with pytest.raises(UserError, match="index out of bounds"):
-        outplay.train(edited("out[s.stones]", "out[s.stones + 10**8]"), out="run", **TINY)
+        outplay.train(edited("out[s.stones]", "out[10**8 + int(s.stones)]"), out="run", **TINY)
     assert not Path("run").exists()
 
 

@@ -177,7 +177,7 @@ def test_a_strangers_run_loads_no_code_until_the_game_is_named(monkeypatch):
         ("format = 1", "format = 2", "newer outplay"),
         ("seed = 0", "seed = ", "not valid TOML"),
         ("seed = 0", "seed = -1", "seed"),
-        ("steps = 20", "steps = 'many'", "budget"),
+        ("\nsteps = 20", "\nsteps = 'many'", "budget"),
         ("width = 8", "width = 16", "do not fit"),
         ("width = 8", "widht = 8", "did you mean 'width'"),
         ("actors = 2", "actors = 3", "do not fit"),

@@ -97,7 +97,7 @@ def resume(
     from outplay import launch
 
     host = launch.Host(device, _threads(threads), tensorboard, quiet)
-    return launch.resume(Path(run).expanduser(), more, game and os.fspath(game), host)
+    return launch.resume(Path(run).expanduser(), more, _named(game), host)
 
 
 def eval(
@@ -116,7 +116,7 @@ def eval(
 
     episodes = None if episodes is None else _whole("episodes", episodes, 1, MOST_GAMES)
     opened = Run(Path(run).expanduser())
-    loaded = catalogue.game_of(opened, game and os.fspath(game))
+    loaded = catalogue.game_of(opened, _named(game))
     player = catalogue.load_agent(opened, loaded, {} if sims is None else {"sims": sims}, device)
     with blaming_rules(loaded):
         return measure(player, episodes, _seed(seed))
@@ -156,7 +156,7 @@ def analyse(
     seed: int = 0,
     device: str = "auto",
 ) -> builtins.list[Analysis]:
-    """The player's move, value and preferences in each of a list of positions, or a file of them."""
+    """The player's move, value and preferences in each position of a file or a list."""
     from outplay.arena.analysis import analyse_positions, read_positions
     from outplay.games.check import blaming_rules
 
@@ -201,7 +201,7 @@ def play(
     device: str = "auto",
     out: TextIO | None = None,
 ) -> Sitting:
-    """Plays you, in seat `seat` from 1, against a player. Moves are read from standard input."""
+    """Plays a game against you, reading your moves from standard input."""
     from outplay.frontends.terminal import Terminal
     from outplay.games.check import blaming_rules
 
@@ -210,6 +210,10 @@ def play(
     opponent = catalogue.load_player(os.fspath(player), loaded, device)
     with blaming_rules(loaded):
         return Terminal(opponent, seat - 1, seed, out or sys.stdout).play()
+
+
+def _named(game: Place | None) -> str | None:
+    return None if game is None else os.fspath(game)
 
 
 def _whole(name: str, value: object, least: int, most: int) -> int:

@@ -29,7 +29,7 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 def listing(found: Any) -> str:
     games = [(name, ", ".join(found.fits[name]), about) for name, about in found.games.items()]
-    sections = [
+    sections: list[list[Sequence[str]]] = [
         [("Game", "Trained by", "About (options)"), *games],
         [("System", "About"), *found.systems.items()],
         [("Player", "About (options)"), *found.players.items()],

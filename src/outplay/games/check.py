@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from math import inf
 from typing import Any
 
@@ -16,7 +15,7 @@ from outplay.games.entries import BrokenRuleError
 from outplay.games.game import Game
 from outplay.games.position import SEPARATORS, Position, write_moves
 from outplay.games.rng import new_stream
-from outplay.games.rules import CHANCE, OVER, Array
+from outplay.games.rules import CHANCE, OVER
 from outplay.games.userfile import describe, place_of
 
 TWIN_EVERY = 10  # One game in this many is played interpreted as well as compiled.
@@ -111,7 +110,7 @@ class _Walk:
         return self
 
     def compare(self, other: "_Walk") -> None:
-        for ply, (ours, theirs) in enumerate(zip_longest(self.trace, other.trace, fillvalue={})):
+        for ply, (ours, theirs) in enumerate(zip(self.trace, other.trace)):
             if rule := _first_difference(ours, theirs):
                 raise self._fault(
                     f"compiled and interpreted runs disagree on {rule}; the usual causes are a "
@@ -131,7 +130,7 @@ class _Walk:
             move = position.pick(self.stream)
             _require(move in position.legal(), "random_move gave an illegal move")
             if mirrored and position.turn != CHANCE:
-                mirrored.play(self.game.symmetries[self.symmetry, move])
+                mirrored.play(int(self.game.symmetries[self.symmetry][move]))
             else:
                 mirrored = None  # The rules do not say how chance's outcomes are mirrored.
             self.moves.append(move)
@@ -184,7 +183,8 @@ class _Walk:
             expected["legal"] = np.sort(self.game.symmetries[symmetry, expected["legal"]])
         kept = ["turn", "returns"] + ["legal"] * (position.turn != CHANCE)
         rule = _first_difference({name: facts[name] for name in kept if name in facts}, expected)
-        rule = rule or (mirrored and _first_difference(facts, _facts(mirrored)))
+        if mirrored and not rule:
+            rule = _first_difference(facts, _facts(mirrored))
         _require(not rule, f"false symmetry: under symmetries[{symmetry}], {rule} does not match")
         return mirrored if mirrored and not self.game.history else image
 
@@ -213,10 +213,10 @@ def _facts(position: Position) -> dict[str, Any]:
 def _first_difference(ours: dict[str, Any], theirs: dict[str, Any]) -> str | None:
     """The first of our facts that they lack or do not share. Floats may differ by rounding."""
     for name, fact in ours.items():
-        other = theirs.get(name)
-        if np.array_equal(fact, other):  # type: ignore[arg-type]
-            continue
-        inexact = np.asarray(fact).dtype.kind == "f" and np.shape(fact) == np.shape(other)
-        if other is None or not inexact or not np.allclose(fact, other, 1e-4, 1e-6, equal_nan=True):
+        if name not in theirs or np.shape(fact) != np.shape(theirs[name]):
             return name
+        if not np.array_equal(fact, theirs[name]):
+            rounded = np.asarray(fact).dtype.kind == "f"
+            if not rounded or not np.allclose(fact, theirs[name], 1e-4, 1e-6, equal_nan=True):
+                return name
     return None

@@ -69,7 +69,7 @@ def _interpret(handle: int, arguments: tuple[Any, ...]) -> int:
 def _enter_interpreter(handle: int, arguments: tuple[Any, ...]) -> int:
     with numba.objmode(result="int64"):
         result = _interpret(handle, arguments)
-    return result
+    return result  # noqa: RET504 (Numba cannot return from inside the block)
 
 
 _trampoline = numba.njit(cache=True)(_enter_interpreter)

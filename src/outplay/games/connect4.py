@@ -67,7 +67,7 @@ def threat_cells(stones: int, filled: int) -> int:
 
 
 def observe(s: State, out: Array) -> None:
-    """Planes: who moves, odd rows, each side's stones and, if there is room, each side's threats."""
+    """Planes: who moves, odd rows, each side's stones and, if there is room, its threats."""
     out[0] = s.count & 1
     out[1, ::2] = 1
     filled = s.mover | s.other

@@ -25,8 +25,8 @@ class Layer(nn.Module):
         nn.init.kaiming_normal_(self.linear.weight, nonlinearity="relu")
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.linear(x)
-        return x if self.norm is None else self.norm(x)
+        out: Tensor = self.linear(x) if self.norm is None else self.norm(self.linear(x))
+        return out
 
     def fold(self) -> None:
         """Merges the normalisation into the weights, for evaluation only."""
@@ -86,8 +86,9 @@ class PolicyValueNet(nn.Module):
             if actions >= cells:  # Moves are often numbered by cell, and can then share weights.
                 self.per_cell = nn.Conv2d(width, actions // cells, 1)
         self.head = nn.Linear(features, actions + players)
-        for output in filter(None, (self.head, self.per_cell)):
-            nn.init.zeros_(output.weight)
+        nn.init.zeros_(self.head.weight)
+        if self.per_cell:
+            nn.init.zeros_(self.per_cell.weight)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:

@@ -184,7 +184,7 @@ def _best_candidate(forest: Forest, tree: int, rule: Rule, sweeps: int) -> int:
     """Of the unrefuted root moves with at most `sweeps`, the best of those with the most."""
     edges = forest.edges[tree, : forest.nodes[tree, 0].count]
     scale, untried = _value_scale(forest, tree, rule)
-    best, best_rank = NONE, (-1, -np.inf)
+    best, best_rank = NONE, (np.int64(-1), -np.inf)
     for choice in range(len(edges)):
         edge, candidate = edges[choice], forest.candidates[tree, choice]
         score = candidate.logit + scale * (edge.value if edge.visits else untried)

@@ -53,10 +53,10 @@ class Learner(Generic[Net]):
             optimiser.param_groups[0]["lr"] = learning_rate
             optimiser.step()
         with torch.no_grad():
-            for mean, parameter in zip(self.average.parameters(), self.net.parameters()):
-                mean.lerp_(parameter, 1 / average_over)
-            for mean, statistic in zip(self.average.buffers(), self.net.buffers()):
-                mean.copy_(statistic)
+            for mean, weight in zip(self.average.parameters(), self.net.parameters()):
+                mean.lerp_(weight, 1 / average_over)
+            for kept, statistic in zip(self.average.buffers(), self.net.buffers()):
+                kept.copy_(statistic)
 
     def weights(self) -> dict[str, Array]:
         """The average's weights, as `load_weights` takes them."""

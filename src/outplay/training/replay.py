@@ -14,7 +14,10 @@ MOST_TARGET_MOVES = 64
 
 
 def example_type(game: Game) -> np.dtype[Any]:
-    """A position with its targets. Values start with the mover's; unused moves have share 0."""
+    """A position with its targets. Values start with the mover's; unused moves have share 0.
+
+    It is not aligned, since padding would carry stray bytes of memory into checkpoints.
+    """
     moves = min(game.actions, MOST_TARGET_MOVES)
     return np.dtype(
         [
@@ -22,8 +25,7 @@ def example_type(game: Game) -> np.dtype[Any]:
             ("values", "f4", (game.players,)),
             ("actions", "i2", (moves,)),
             ("shares", "f2", (moves,)),
-        ],
-        align=True,
+        ]
     )
 
 

@@ -71,8 +71,7 @@ def _move_type(game: Game) -> np.dtype[np.void]:
             ("slot", "i4"),
             ("mover", "i2"),
             ("ended", "?"),
-        ],
-        align=True,
+        ]
     )
 
 
@@ -167,9 +166,8 @@ class Actor:
 
         done, players = moves[whole], self.game.players
         targets = np.empty((len(done), players), np.float32)
-        lambda_returns(
-            *(done[name].copy() for name in ("values", "trace", "ended", "result")), targets
-        )
+        values, traces = done["values"].copy(), done["trace"].copy()
+        lambda_returns(values, traces, done["ended"].copy(), done["result"].copy(), targets)
         seats = (done["mover"][:, None] + np.arange(players)) % players
         examples = done["example"].copy()
         examples["values"] = np.take_along_axis(targets, seats, axis=1)

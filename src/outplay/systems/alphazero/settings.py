@@ -1,4 +1,4 @@
-"""AlphaZero's settings. This module imports neither PyTorch nor Numba, so `--help` can list them."""
+"""AlphaZero's settings. `--help` lists them, so this module must not import PyTorch or Numba."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal

@@ -4,7 +4,7 @@ Schedules depend on the step alone and all randomness on the seed and a counter,
 equals an unbroken one.
 """
 
-from collections import Counter
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from math import sqrt
@@ -35,15 +35,15 @@ TOTALS = ("rounds", "games", "sims", "evaluations")
 def train(game: Game, settings: Settings, stint: Stint, device: torch.device, threads: int) -> None:
     with ThreadPoolExecutor(threads) as pool:
         training = Training(game, settings, stint, device, pool)
-        parts = {"learner": training.learner, "replay": training.replay, "actors": training}
-        stint.restore(parts, training.learner.weights)
+        learner, replay = training.learner, training.replay
+        stint.restore({"learner": learner, "replay": replay, "actors": training}, learner.weights)
         training.compile()
         if stint.step == 0:
             stint.save()
         stint.start()
         try:
             while not stint.stopped():
-                if (stint.step + 1) * settings.batch <= training.replay.added * settings.reuse:
+                if (stint.step + 1) * settings.batch <= replay.added * settings.reuse:
                     training.learn()
                 else:
                     training.self_play()
@@ -88,7 +88,7 @@ class Training:
         self.replay = Replay(game, settings.replay, settings.symmetries)
         self.games = [new_games(game, settings.games) for _ in range(settings.actors)]
         self.totals = dict.fromkeys(TOTALS, 0)
-        self.recent: Counter[str] = Counter()  # Sums since the last report.
+        self.recent = defaultdict[str, float](float)  # Sums since the last report.
         self.gauge = Gauge(game)
 
     def self_play(self) -> None:
@@ -109,17 +109,13 @@ class Training:
             return
         self.games = [played.games for played in rounds]
         self.totals["rounds"] += 1
-        self.recent["play_seconds"] += stint.elapsed - began  # type: ignore[assignment]
+        self.recent["play_seconds"] += stint.elapsed - began
         for played in rounds:
             self.replay.add(played.examples)
-            counts = {
-                "games": played.finished,
-                "sims": played.sims,
-                "evaluations": played.evaluations,
-            }
-            self.recent.update(counts)
-            for name, count in counts.items():
+            counts = played.finished, played.sims, played.evaluations
+            for name, count in zip(("games", "sims", "evaluations"), counts):
                 self.totals[name] += count
+                self.recent[name] += count
 
     def learn(self) -> None:
         """Takes one gradient step."""
@@ -137,12 +133,17 @@ class Training:
         value = value_loss(guesses, values)
         loss = policy + settings.value_weight * value
         self.learner.update(loss, learning_rate(settings, step), 1 + settings.averaging * step)
-        self.recent.update(steps=1, policy_loss=policy.item(), value_loss=value.item())  # type: ignore[call-overload]
+        for name, amount in {
+            "steps": 1,
+            "policy_loss": policy.item(),
+            "value_loss": value.item(),
+        }.items():
+            self.recent[name] += amount
         self.stint.step += 1
 
     def measure(self) -> tuple[dict[str, Any], str]:
         """Metrics since the last call, and the bare network's strength. Training uses neither."""
-        recent, self.recent = self.recent, Counter()
+        recent, self.recent = self.recent, defaultdict(float)
         metrics: dict[str, Any] = {**self.totals, "positions": self.replay.added}
         if recent["steps"]:
             metrics |= {

@@ -1,0 +1,141 @@
+"""Times outplay beside its peers, in turns, and prints the medians with their ranges."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from outplay.arena import players
+from outplay.arena.tables import usable_cores
+from outplay.catalogue import load_game
+from outplay.frontends.text import table
+from outplay.games.batch import new_batch
+from outplay.nets.device import tuned_process
+from outplay.nets.evaluator import NetEvaluator
+from outplay.systems.alphazero.agent import make_net
+from outplay.systems.alphazero.settings import Settings
+from outplay.systems.alphazero.train import self_play_plan
+from outplay.training.selfplay import Actor, new_games
+
+HERE = Path(__file__).parent
+UCT_SIMS, SELF_PLAY_SIMS, GAMES = 10_000, 32, 256
+UCT_GAMES = {
+    "connect4": "connect_four",
+    "kalah": "mancala",
+    f"{HERE.parent}/examples/hex.py:size=11": "hex(board_size=11)",
+}
+
+
+def uct(spec, seconds):
+    """Simulations a second from the start, with a new tree each time."""
+    game = load_game(spec)
+    player, generator = players.uct(game, UCT_SIMS), np.random.default_rng(0)
+
+    def search():
+        player.reset(new_batch(game, 1), generator)
+        player.act(np.arange(1))
+        return player.search.forest.nodes["visits"][0, 0] - 1
+
+    search()
+    began, done = time.perf_counter(), 0
+    while time.perf_counter() - began < seconds:
+        done += int(search())
+    return done / (time.perf_counter() - began)
+
+
+def self_play(seconds):
+    """Simulations and evaluations a second, over games from the empty board as in the peer."""
+    game, threads = load_game("connect4"), usable_cores()
+    settings = Settings(blocks=3, width=32, sims=SELF_PLAY_SIMS, opening=0)
+    torch.manual_seed(0)
+    net = make_net(game, settings)
+    torch.nn.init.normal_(net.head.weight, std=net.head.in_features**-0.5)
+    evaluate, plan = NetEvaluator(net, torch.device("cpu")), self_play_plan(settings)
+
+    def play(deadline, index):
+        actor = Actor(game, plan, new_games(game, GAMES // threads), evaluate, [index])
+        played = actor.play(10**9, lambda: time.perf_counter() > deadline)
+        return played.sims, played.evaluations
+
+    with tuned_process(threads), ThreadPoolExecutor(threads) as pool:
+        play(time.perf_counter() + 1, 0)
+        began = time.perf_counter()
+        counts = list(pool.map(partial(play, began + seconds), range(threads)))
+    return np.sum(counts, axis=0) / (time.perf_counter() - began)
+
+
+def seconds_to_first_line(*arguments, cache=None):
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        with subprocess.Popen(
+            [sys.executable, "-m", "outplay", *arguments],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env=os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {}),
+        ) as process:
+            process.stdout.readline()
+            waited = time.perf_counter() - began
+            process.kill()
+    return waited
+
+
+def start_up():
+    with tempfile.TemporaryDirectory() as cache:
+        cold, warm = (seconds_to_first_line("train", "connect4", cache=cache) for _ in range(2))
+    return seconds_to_first_line("--help"), warm, cold
+
+
+def spread(values, form=",.0f"):
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True, help="a Python with peers/requirements.txt")
+    parser.add_argument("--seconds", type=float, default=5, help="for each timing")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    seconds, turns = options.seconds, range(options.repeats)
+
+    def peer(script, *arguments):
+        command = [options.peers, HERE / "peers" / script, *map(str, arguments)]
+        return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+    def compared(work, ours, name, theirs):
+        ratio = statistics.median(ours) / statistics.median(theirs)
+        return work, spread(ours), name, spread(theirs), f"{ratio:.1f}x"
+
+    rows = [("A second", "outplay", "Peer", "", "Ratio")]
+    for spec, name in UCT_GAMES.items():
+        ours, theirs = zip(
+            *[
+                (uct(spec, seconds), peer("openspiel_uct.py", name, UCT_SIMS, seconds))
+                for _ in turns
+            ]
+        )
+        rows.append(compared(f"UCT simulations, {Path(spec).name}", ours, "OpenSpiel C++", theirs))
+
+    pgx = partial(peer, "pgx_selfplay.py", GAMES, SELF_PLAY_SIMS, 2 * seconds)
+    dtype = max(("float32", "bfloat16"), key=pgx)
+    sims, evaluations, theirs = zip(*[(*self_play(2 * seconds), pgx(dtype)) for _ in turns])
+    rows.append(compared("Self-play simulations", sims, f"Pgx + mctx, {dtype}", theirs))
+    rows.append(compared("Self-play evaluations", evaluations, f"Pgx + mctx, {dtype}", theirs))
+    print(table(rows), end="\n\n", flush=True)
+
+    waits = ("--help", "First progress line", "First progress line, nothing compiled")
+    times = [spread(column, ".2f") for column in zip(*[start_up() for _ in turns])]
+    print(table([("Start-up", "Seconds"), *zip(waits, times)]))
+
+
+if __name__ == "__main__":
+    main()
