@@ -96,13 +96,10 @@ def resume(path: Path, more: dict[str, float], named_game: str | None, host: Hos
 
 
 def _train(run: Run, game: Game, settings: Any, more: dict[str, float], host: Host) -> Trained:
-    from outplay.nets.device import tuned_process
-
     loop = catalogue.find_system(run.manifest.system).module("train").train
     threads = host.threads or min(settings.actors, usable_cores())
     with (
         open_stint(run, more, host.quiet, host.tensorboard) as stint,
-        tuned_process(threads),
         blaming_rules(game),
     ):
         loop(game, settings, stint, _device(host), threads)

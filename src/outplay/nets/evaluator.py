@@ -7,17 +7,27 @@ import torch
 from outplay.errors import OutplayError
 from outplay.games.rules import Array
 from outplay.nets.device import confine_worker, fast_dtype
+from outplay.nets.quantised import QuantisedTrunk, can_quantise
 from outplay.nets.residual import PolicyValueNet
 
 ROUND_TO = 16  # Each new batch size costs the convolution library milliseconds to plan.
 
 
 class NetEvaluator:
-    """A `search.guided.Evaluator`."""
+    """A `search.guided.Evaluator`.
 
-    def __init__(self, net: PolicyValueNet, device: torch.device) -> None:
+    Given `typical` observations, it trades a little accuracy for 8-bit speed where it can.
+    """
+
+    @torch.no_grad()
+    def __init__(
+        self, net: PolicyValueNet, device: torch.device, typical: Array | None = None
+    ) -> None:
         self.device, self.dtype = device, fast_dtype(device)
         self.net = copy.deepcopy(net).fold().to(device, self.dtype)
+        if typical is not None and can_quantise(net.trunk, device):
+            sample = net.shaped(torch.from_numpy(typical).to(self.dtype))
+            self.net.add_module("trunk", QuantisedTrunk(self.net.trunk, sample))
 
     @torch.inference_mode()
     def __call__(self, observations: Array) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ HEAD_CHANNELS = 8
 
 
 class Layer(nn.Module):
-    """A convolution or a dense layer, with or without batch normalisation."""
+    """A convolution or a dense layer, batch normalisation if asked for, and a ReLU."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int | None, batch_norm: bool) -> None:
         super().__init__()
@@ -24,9 +24,9 @@ class Layer(nn.Module):
             self.norm = nn.BatchNorm2d(outputs) if kernel else nn.BatchNorm1d(outputs)
         nn.init.kaiming_normal_(self.linear.weight, nonlinearity="relu")
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
         out: Tensor = self.linear(x) if self.norm is None else self.norm(self.linear(x))
-        return out
+        return (out if skip is None else out.add_(skip)).relu_()
 
     def fold(self) -> None:
         """Merges the normalisation into the weights, for evaluation only."""
@@ -49,10 +49,21 @@ class Block(nn.Module):
         nn.init.zeros_((self.second.norm or self.second.linear).weight)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = self.first(x)
-        if self.pooled:
-            hidden += self.pooled(x.mean((2, 3)))[:, :, None, None]
-        out: Tensor = self.second(hidden.relu_()).add_(x).relu_()
+        bias = self.pooled(x.mean((2, 3)))[:, :, None, None] if self.pooled else None
+        out: Tensor = self.second(self.first(x, bias), x)
+        return out
+
+
+class Trunk(nn.Module):
+    """The layers that the policy and the value share."""
+
+    def __init__(self, stem: Layer, blocks: list[Block]) -> None:
+        super().__init__()
+        self.stem, self.tower = stem, nn.Sequential(*blocks)
+        self.blocks = blocks
+
+    def forward(self, x: Tensor) -> Tensor:
+        out: Tensor = self.tower(self.stem(x))
         return out
 
 
@@ -73,9 +84,9 @@ class PolicyValueNet(nn.Module):
         super().__init__()
         self.observation, self.actions = observation, actions
         kernel = 3 if len(observation) == 3 else None
-        self.stem = Layer(observation[0], width, kernel, batch_norm)
-        self.blocks = nn.Sequential(
-            *(Block(width, kernel, batch_norm, pooling and i % 2 == 1) for i in range(blocks))
+        self.trunk = Trunk(
+            Layer(observation[0], width, kernel, batch_norm),
+            [Block(width, kernel, batch_norm, pooling and i % 2 == 1) for i in range(blocks)],
         )
         self.squeeze = self.hidden = self.per_cell = None
         features = width
@@ -93,12 +104,9 @@ class PolicyValueNet(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """[batch, size] to float32 logits [batch, actions] and values [batch, players]."""
-        x = observations.unflatten(1, self.observation)  # type: ignore[no-untyped-call]
-        if self.squeeze:
-            x = x.contiguous(memory_format=torch.channels_last)
-        features = x = self.blocks(self.stem(x).relu_())
+        features = x = self.trunk(self.shaped(observations))
         if self.squeeze and self.hidden:
-            features = self.hidden(self.squeeze(x).relu_().permute(0, 2, 3, 1).flatten(1)).relu_()
+            features = self.hidden(self.squeeze(x).permute(0, 2, 3, 1).flatten(1))
         out = self.head(features).float()
         logits, values = out[:, : self.actions], out[:, self.actions :]
         if self.per_cell:
@@ -106,9 +114,14 @@ class PolicyValueNet(nn.Module):
             logits = logits + nn.functional.pad(local, (0, self.actions - local.shape[1]))
         return logits, values.tanh()
 
+    def shaped(self, observations: Tensor) -> Tensor:
+        """[batch, size] as the trunk takes it."""
+        x = observations.reshape(-1, *self.observation)
+        return x.contiguous(memory_format=torch.channels_last) if self.squeeze else x
+
     def outer_layers(self) -> list[nn.Module]:
         """The layers that read the observation or write the output."""
-        return [layer for layer in (self.stem, self.head, self.per_cell) if layer]
+        return [layer for layer in (self.trunk.stem, self.head, self.per_cell) if layer]
 
     def fold(self) -> Self:
         """Makes the network cheaper to evaluate and unfit to train."""

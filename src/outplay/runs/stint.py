@@ -12,6 +12,7 @@ from outplay.errors import UserError, missing_extra
 from outplay.games.rules import Array
 from outplay.runs.folder import Run, locked
 from outplay.runs.progress import Display
+from outplay.runs.storage import below, under
 
 SAVE_SECONDS = 60.0
 REPORT_SECONDS = 5.0
@@ -55,16 +56,17 @@ class Stint:
         self._parts, self._weights = parts, weights
         saved, self._saved = self._saved, {}
         for name, part in parts.items() if saved else ():
-            keys = [key for key in saved if key.startswith(f"{name}/")]
             try:
-                part.load({key.removeprefix(f"{name}/"): saved.pop(key) for key in keys})
+                part.load(below(saved, f"{name}/"))
             except (KeyError, RuntimeError, ValueError) as error:
                 raise UserError(
                     f"the settings in {self.run.path} do not fit its checkpoint's {name}"
                 ) from error
 
     def start(self) -> None:
-        """Starts the clock, once compiling is over."""
+        """Starts the clock, once compiling is over. A new run is saved, so that it opens at once."""
+        if self.step == 0:
+            self.save()
         self._started = time.monotonic()
 
     @property
@@ -109,11 +111,9 @@ class Stint:
         self.display.show(done, left, f"step {self.step:,}  {self._text}", last=last)
 
     def save(self) -> None:
-        state = {
-            f"{name}/{key}": array
-            for name, part in self._parts.items()
-            for key, array in part.state().items()
-        }
+        state: dict[str, Array] = {}
+        for name, part in self._parts.items():
+            state |= under(f"{name}/", part.state())
         facts = {"step": self.step, "seconds": self.seconds, "lines": self._lines}
         self.run.save(
             self._weights(), state, facts | {"budget": self.budget, "metrics": self.metrics}

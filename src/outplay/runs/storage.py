@@ -69,6 +69,16 @@ def load_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
     return arrays, json.loads(header["facts"])
 
 
+def under(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Names arrays for a file that they share with others."""
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def below(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
+    """Undoes `under`."""
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+
+
 def _checksum(arrays: dict[str, Array]) -> str:
     checksum = 0
     for name in sorted(arrays):

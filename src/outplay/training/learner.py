@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from outplay.games.rules import Array
+from outplay.runs.storage import below
 
 Net = TypeVar("Net", bound=nn.Module)
 
@@ -60,7 +61,7 @@ class Learner(Generic[Net]):
 
     def weights(self) -> dict[str, Array]:
         """The average's weights, as `load_weights` takes them."""
-        return _to_arrays(self.average.state_dict())
+        return weights_of(self.average)
 
     def state(self) -> dict[str, Array]:
         tensors = self.net.state_dict(prefix="net/") | self.average.state_dict(prefix="average/")
@@ -70,20 +71,21 @@ class Learner(Generic[Net]):
         return _to_arrays(tensors)
 
     def load(self, state: dict[str, Array]) -> None:
-        def below(prefix: str) -> dict[str, Array]:
-            return {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
-
-        load_weights(self.net, below("net/"))
-        load_weights(self.average, below("average/"))
+        load_weights(self.net, below(state, "net/"))
+        load_weights(self.average, below(state, "average/"))
         for index, optimiser in enumerate(self.optimisers):
             saved = optimiser.state_dict()
             for place, parameter in enumerate(optimiser.param_groups[0]["params"]):
-                if moments := below(f"{index}/{place}/"):
+                if moments := below(state, f"{index}/{place}/"):
                     saved["state"][place] = {
                         name: _like(parameter, torch.tensor(array))
                         for name, array in moments.items()
                     }
             optimiser.load_state_dict(saved)
+
+
+def weights_of(net: nn.Module) -> dict[str, Array]:
+    return _to_arrays(net.state_dict())
 
 
 def load_weights(net: nn.Module, weights: dict[str, Array]) -> None:

@@ -19,9 +19,12 @@ from outplay.training.replay import example_type
 
 @dataclass(frozen=True)
 class Plan:
-    """How an actor plays. The systems' settings describe each field."""
+    """How actors play. The systems' settings describe each field."""
 
     rule: Rule
+    actors: int
+    games: int
+    round_moves: int
     sims: int
     quick_sims: int
     full_share: float

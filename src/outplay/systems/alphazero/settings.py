@@ -18,35 +18,36 @@ class Settings:
     pooling: Annotated[bool, "global pooling in every second block"] = False
     batch_norm: Annotated[bool, "batch normalisation"] = False
 
-    sims: Annotated[int, _COUNT, "simulations in a full search"] = 32
+    sims: Annotated[int, _COUNT, "simulations in a full search"] = 12
     full_share: Annotated[float, Range(0.01, 1), "share of moves given a full search"] = 1.0
-    quick_sims: Annotated[int, _COUNT, "simulations for the other moves"] = 8
+    quick_sims: Annotated[int, _COUNT, "simulations for the other moves"] = 4
     considered: Annotated[int, Range(0, 1024), "root moves in Gumbel search; 0 for PUCT"] = 16
-    value_scale: Annotated[float, Range(0, 100), "Gumbel search's weight on values"] = 0.2
+    value_scale: Annotated[float, Range(0, 100), "Gumbel search's weight on values"] = 1.0
     exploration: Annotated[float, Range(0, 100), "PUCT's constant"] = 1.0
     first_play: Annotated[float, _SHARE, "how far below its parent an untried move starts"] = 0.1
     noise: Annotated[float, _SHARE, "Dirichlet noise at a PUCT root"] = 0.25
     noise_total: Annotated[float, Range(0.01, 1000), "its alpha times the legal moves"] = 10.0
     solve: Annotated[bool, "prove wins and losses in the tree"] = True
-    opening: Annotated[int, Range(0, 1000), "most random moves that start a game"] = 8
+    opening: Annotated[int, Range(0, 1000), "most random moves that start a game"] = 14
     sampled_moves: Annotated[int, Range(0, 10_000), "moves sampled, before greedy play"] = 30
-    result_weight: Annotated[float, _SHARE, "lambda: 1 learns results, 0 search values"] = 0.7
+    result_weight: Annotated[float, _SHARE, "lambda: 1 learns results, 0 search values"] = 0.9
 
     actors: Annotated[int, Range(1, 1024), "self-play threads"] = 2
     games: Annotated[int, Range(1, 16_384), "games that each actor plays at once"] = 256
+    quantise: Annotated[bool, "self-play in 8-bit integers where the CPU can"] = True
     round_moves: Annotated[int, Range(1, 1000), "moves a game between weight updates"] = 8
     replay: Annotated[int, Range(1, 10**9), "most positions kept"] = 1_000_000
     window: Annotated[float, Range(0.001, 1), "newest share of all positions drawn from"] = 0.4
-    reuse: Annotated[float, Range(0.01, 1000), "times that a position is drawn"] = 3.0
+    reuse: Annotated[float, Range(0.01, 1000), "times that a position is drawn"] = 2.0
     symmetries: Annotated[bool, "train on the game's symmetries"] = True
 
     batch: Annotated[int, Range(2, 65_536), "positions in a step"] = 256
     optimiser: Annotated[Literal["muon", "sgd"], "muon or sgd"] = "muon"
-    learning_rate: Annotated[float, Range(0, 10), "at the start"] = 0.005
+    learning_rate: Annotated[float, Range(0, 10), "at the start"] = 0.003
     schedule: Annotated[Literal["smooth", "cuts"], "smooth decay, or three tenfold cuts"] = "smooth"
     decay_steps: Annotated[int, Range(1, 10**9), "steps before the rate falls much"] = 2000
     weight_decay: Annotated[float, _SHARE, "decoupled for muon, L2 for sgd"] = 0.05
-    value_weight: Annotated[float, Range(0, 100), "of the value loss"] = 2.0
+    value_weight: Annotated[float, Range(0, 100), "of the value loss"] = 1.0
     averaging: Annotated[float, _SHARE, "newest share of steps averaged into the agent"] = 0.03
 
 
@@ -71,6 +72,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "opening": 0,
         "sampled_moves": 30,
         "result_weight": 1.0,
+        "quantise": False,
         "window": 1.0,
         "symmetries": False,
         "batch": 4096,

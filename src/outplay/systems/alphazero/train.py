@@ -1,11 +1,9 @@
-"""AlphaZero's training loop: a round of self-play on every core, then the steps that it earns.
+"""AlphaZero's training loop: actors play a round while the learner takes the steps already earned.
 
 Schedules depend on the step alone and all randomness on the seed and a counter, so a resumed run
 equals an unbroken one.
 """
 
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from math import sqrt
 from typing import Any
@@ -17,40 +15,39 @@ from outplay.arena.yardsticks import Gauge
 from outplay.games.game import Game
 from outplay.games.rules import Array
 from outplay.maths.losses import policy_loss, value_loss
-from outplay.nets.device import fast_dtype
+from outplay.nets.device import fast_dtype, tuned_process
 from outplay.nets.evaluator import NetEvaluator
-from outplay.runs.stint import SHOW_SECONDS, Stint
+from outplay.runs.stint import Stint
 from outplay.search.selection import Rule
 from outplay.systems.alphazero.agent import make_net, make_player
 from outplay.systems.alphazero.settings import Settings
 from outplay.training.learner import Learner
-from outplay.training.replay import Replay
+from outplay.training.replay import Replay, Sample
+from outplay.training.rounds import Actors, learner_threads
 from outplay.training.selfplay import Actor, Plan, new_games
 
 WARM_UP_STEPS = 20
 SMALLEST_WINDOW = 10_000
-TOTALS = ("rounds", "games", "sims", "evaluations")
+TYPICAL_POSITIONS = 128
 
 
 def train(game: Game, settings: Settings, stint: Stint, device: torch.device, threads: int) -> None:
-    with ThreadPoolExecutor(threads) as pool:
-        training = Training(game, settings, stint, device, pool)
-        learner, replay = training.learner, training.replay
-        stint.restore({"learner": learner, "replay": replay, "actors": training}, learner.weights)
+    training = Training(game, settings, stint, device, threads)
+    learner, replay, actors = training.learner, training.replay, training.actors
+    stint.restore({"learner": learner, "replay": replay, "actors": actors}, learner.weights)
+    with tuned_process(learner_threads(threads)):
         training.compile()
-        if stint.step == 0:
-            stint.save()
         stint.start()
-        try:
-            while not stint.stopped():
-                if (stint.step + 1) * settings.batch <= replay.added * settings.reuse:
+        while not stint.stopped():
+            with actors.playing(device, training.typical()) as examples:
+                earned = replay.added * settings.reuse // settings.batch
+                while stint.step < earned and not stint.stopped():
                     training.learn()
-                else:
-                    training.self_play()
+                    stint.keep_up(training.measure)
+            if examples:
+                replay.add(np.concatenate(examples))
+                actors.net.load_state_dict(learner.average.state_dict())
                 stint.keep_up(training.measure)
-        except BaseException:
-            stint.interrupted = True  # Calls the actors off.
-            raise
         stint.keep_up(training.measure, last=True)
 
 
@@ -72,57 +69,22 @@ class Training:
     """The parts that the loop drives."""
 
     def __init__(
-        self,
-        game: Game,
-        settings: Settings,
-        stint: Stint,
-        device: torch.device,
-        pool: ThreadPoolExecutor,
+        self, game: Game, settings: Settings, stint: Stint, device: torch.device, threads: int
     ) -> None:
-        self.game, self.settings, self.stint = game, settings, stint
-        self.device, self.pool, self.plan = device, pool, self_play_plan(settings)
+        self.game, self.settings, self.stint, self.device = game, settings, stint, device
         with torch.random.fork_rng([]):
             torch.manual_seed(stint.seed)
             net = make_net(game, settings).to(device)
         self.learner = Learner(net, settings.optimiser, settings.weight_decay, net.outer_layers())
         self.replay = Replay(game, settings.replay, settings.symmetries)
-        self.games = [new_games(game, settings.games) for _ in range(settings.actors)]
-        self.totals = dict.fromkeys(TOTALS, 0)
-        self.recent = defaultdict[str, float](float)  # Sums since the last report.
+        self.actors = Actors(game, self_play_plan(settings), net, stint, threads)
+        self.losses: list[torch.Tensor] = []  # Since the last report.
         self.gauge = Gauge(game)
-
-    def self_play(self) -> None:
-        """Plays a round with the averaged weights. A round that is cut short leaves no trace."""
-        settings, stint, began = self.settings, self.stint, self.stint.elapsed
-        evaluate = NetEvaluator(self.learner.average, self.device)
-
-        def play(index: int) -> Any:
-            seed = [stint.seed, 0, self.totals["rounds"], index]
-            actor = Actor(self.game, self.plan, self.games[index], evaluate, seed)
-            return actor.play(settings.games * settings.round_moves, stint.stopped)
-
-        jobs = [self.pool.submit(play, index) for index in range(settings.actors)]
-        while wait(jobs, SHOW_SECONDS).not_done:
-            stint.show()
-        rounds = [job.result() for job in jobs]
-        if stint.stopped():
-            return
-        self.games = [played.games for played in rounds]
-        self.totals["rounds"] += 1
-        self.recent["play_seconds"] += stint.elapsed - began
-        for played in rounds:
-            self.replay.add(played.examples)
-            counts = played.finished, played.sims, played.evaluations
-            for name, count in zip(("games", "sims", "evaluations"), counts):
-                self.totals[name] += count
-                self.recent[name] += count
 
     def learn(self) -> None:
         """Takes one gradient step."""
         settings, step = self.settings, self.stint.step
-        window = max(SMALLEST_WINDOW, int(settings.window * self.replay.added))
-        generator = np.random.default_rng([self.stint.seed, 1, step])
-        sample = self.replay.sample(settings.batch, window, generator)
+        sample = self._draw(settings.batch, [1, step])
         observations, legal, policies, values = (
             torch.from_numpy(a).to(self.device) for a in sample
         )
@@ -133,46 +95,35 @@ class Training:
         value = value_loss(guesses, values)
         loss = policy + settings.value_weight * value
         self.learner.update(loss, learning_rate(settings, step), 1 + settings.averaging * step)
-        for name, amount in {
-            "steps": 1,
-            "policy_loss": policy.item(),
-            "value_loss": value.item(),
-        }.items():
-            self.recent[name] += amount
+        self.losses.append(torch.stack([policy, value]).detach())
         self.stint.step += 1
 
+    def typical(self) -> Array | None:
+        """Observations that set the ranges of the actors' 8-bit network."""
+        if not (self.settings.quantise and self.replay.added):
+            return None
+        return self._draw(TYPICAL_POSITIONS, [2, self.actors.totals["rounds"]]).observations
+
+    def _draw(self, size: int, seed: list[int]) -> Sample:
+        window = max(SMALLEST_WINDOW, int(self.settings.window * self.replay.added))
+        return self.replay.sample(size, window, np.random.default_rng([self.stint.seed, *seed]))
+
     def measure(self) -> tuple[dict[str, Any], str]:
-        """Metrics since the last call, and the bare network's strength. Training uses neither."""
-        recent, self.recent = self.recent, defaultdict(float)
-        metrics: dict[str, Any] = {**self.totals, "positions": self.replay.added}
-        if recent["steps"]:
-            metrics |= {
-                name: recent[name] / recent["steps"] for name in ("policy_loss", "value_loss")
-            }
-        if recent["play_seconds"]:
-            for name in ("sims", "evaluations"):
-                metrics[f"{name}_per_second"] = round(recent[name] / recent["play_seconds"])
+        """Metrics, and the bare network's strength. Training uses neither."""
+        metrics: dict[str, Any] = {**self.actors.totals, "positions": self.replay.added}
+        if self.losses:
+            metrics["policy_loss"], metrics["value_loss"] = (
+                torch.stack(self.losses).mean(0).tolist()
+            )
+            self.losses.clear()
         evaluate = NetEvaluator(self.learner.average, self.device)
         strength, words = self.gauge.read(make_player(self.game, self.settings, evaluate, sims=0))
-        speed = self.totals["sims"] / max(self.stint.seconds, 1e-3)
+        speed = metrics["sims"] / max(self.stint.seconds, 1e-3)
         return metrics | strength, f"{speed:,.0f} sims/s  {words}"
 
     def compile(self) -> None:
         """Runs each kernel once on throwaway data, so that compiling costs none of the budget."""
         evaluate = NetEvaluator(self.learner.average, self.device)
-        plan = replace(self.plan, sims=1, quick_sims=1)
+        plan = replace(self.actors.plan, sims=1, quick_sims=1)
         Actor(self.game, plan, new_games(self.game, 1), evaluate, [0]).play(1, lambda: False)
-        self.replay.sample(0, 1, np.random.default_rng(0))
-
-    def state(self) -> dict[str, Array]:
-        state = {name: np.array(count) for name, count in self.totals.items()}
-        for index, games in enumerate(self.games):
-            state |= {f"{index}/{name}": array for name, array in games.state().items()}
-        return state
-
-    def load(self, state: dict[str, Array]) -> None:
-        self.totals = {name: int(state[name]) for name in TOTALS}
-        self.games = [
-            games.loaded({name: state[f"{index}/{name}"] for name in games.state()})
-            for index, games in enumerate(self.games)
-        ]
+        self._draw(0, [])

@@ -1,0 +1,91 @@
+"""Rounds of self-play on threads, which run while the learner trains on the rounds before."""
+
+import copy
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from outplay.games.game import Game
+from outplay.games.rules import Array
+from outplay.nets.evaluator import NetEvaluator
+from outplay.nets.residual import PolicyValueNet
+from outplay.runs.stint import SHOW_SECONDS, Stint
+from outplay.runs.storage import below, under
+from outplay.training.learner import load_weights, weights_of
+from outplay.training.selfplay import Actor, Plan, Round, new_games
+
+TOTALS = ("rounds", "games", "sims", "evaluations")
+
+
+def learner_threads(threads: int) -> int:
+    """Small networks gain little from a second thread, so half of the cores go on playing."""
+    return max(1, threads // 2)
+
+
+class Actors:
+    """The actors' unfinished games and the weights for their next round.
+
+    A round depends on those and the seed alone, and one that is cut short leaves no trace.
+    """
+
+    def __init__(
+        self, game: Game, plan: Plan, net: PolicyValueNet, stint: Stint, threads: int
+    ) -> None:
+        self.game, self.plan, self.stint, self.threads = game, plan, stint, threads
+        self.net = copy.deepcopy(net)
+        self.games = [new_games(game, plan.games) for _ in range(plan.actors)]
+        self.totals = dict.fromkeys(TOTALS, 0)
+
+    @contextmanager
+    def playing(self, device: torch.device, typical: Array | None) -> Iterator[list[Array]]:
+        """Plays a round during the `with` block, and on all cores once the block has ended.
+
+        Yields a list, which it then fills with each actor's examples.
+        """
+        evaluate, stint = NetEvaluator(self.net, device, typical), self.stint
+        lent = learner_threads(self.threads)
+        cores = threading.Semaphore(self.threads - lent)
+
+        def play(index: int) -> Round:
+            with cores:
+                seed = [stint.seed, 0, self.totals["rounds"], index]
+                actor = Actor(self.game, self.plan, self.games[index], evaluate, seed)
+                return actor.play(self.plan.games * self.plan.round_moves, stint.stopped)
+
+        examples: list[Array] = []
+        with ThreadPoolExecutor(self.threads) as pool:
+            jobs = [pool.submit(play, i) for i in range(self.plan.actors)]
+            try:
+                try:
+                    yield examples
+                finally:
+                    cores.release(lent)
+                while wait(jobs, SHOW_SECONDS).not_done:
+                    stint.show()
+            except BaseException:
+                stint.interrupted = True  # Calls the actors off.
+                raise
+        rounds = [job.result() for job in jobs]
+        if not stint.stopped():
+            self.games = [played.games for played in rounds]
+            self.totals["rounds"] += 1
+            for played in rounds:
+                examples.append(played.examples)
+                self.totals["games"] += played.finished
+                self.totals["sims"] += played.sims
+                self.totals["evaluations"] += played.evaluations
+
+    def state(self) -> dict[str, Array]:
+        state = {name: np.array(count) for name, count in self.totals.items()}
+        for index, games in enumerate(self.games):
+            state |= under(f"{index}/", games.state())
+        return state | under("net/", weights_of(self.net))
+
+    def load(self, state: dict[str, Array]) -> None:
+        self.totals = {name: int(state[name]) for name in TOTALS}
+        self.games = [games.loaded(below(state, f"{i}/")) for i, games in enumerate(self.games)]
+        load_weights(self.net, below(state, "net/"))
