@@ -7,7 +7,7 @@ import os
 import sys
 import typing
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from typing import Any, NoReturn
@@ -72,6 +72,7 @@ class Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status."""
     logging.basicConfig(format="outplay: %(message)s")
+    logging.getLogger("outplay").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     try:
         _run(*_parse(sys.argv[1:] if arguments is None else arguments))
     except OutplayError as error:
@@ -97,7 +98,7 @@ def _run(verb: str, values: dict[str, Any]) -> None:
     leading = [values.pop("game"), *players] if players else []
     if verb == "play" and not as_json:
         values["out"] = sys.stdout
-    with redirect_stdout(sys.stderr):  # A game file may print.
+    with redirect_stdout(sys.stderr), _spinner(verb):  # A game file may print.
         result = getattr(api, verb)(*leading, **values)
     if as_json:
         for record in result if isinstance(result, list) else [result]:
@@ -105,6 +106,17 @@ def _run(verb: str, values: dict[str, Any]) -> None:
     else:
         print(text.printable(VERBS[verb][1](result)))
     sys.stdout.flush()
+
+
+def _spinner(verb: str) -> AbstractContextManager[object]:
+    """Shows, on a terminal, that a verb with no progress of its own is at work."""
+    if verb not in ("eval", "match", "analyse", "check") or not sys.stderr.isatty():
+        return nullcontext()
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    spinner = Progress(SpinnerColumn(), verb, TimeElapsedColumn(), transient=True)
+    spinner.add_task(verb)
+    return spinner
 
 
 def _parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:

@@ -71,6 +71,7 @@ def start(
         actions=game.actions,
         moves=typical_length(game),
         state_bytes=8 * game.words,
+        compiled=game.compiled,
         seconds=budget.get("seconds"),
         threads=host.threads or _useful_threads(game),
         cuda=_device(host).type == "cuda",

@@ -1,6 +1,7 @@
 """How strong a player is: by exact labels where a game has them, and otherwise against UCT."""
 
 import csv
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import resources
@@ -20,7 +21,7 @@ from outplay.maths.ratings import wilson_interval
 LABELLED = {"connect4": "connect4.csv"}
 LADDER = (0, 10, 100, 1000, 10_000)  # UCT's simulations; 0 stands for random play.
 SLOW_RUNGS = 3  # Of those, how many an interpreted game can afford.
-GAUGE_GAMES, GAUGE_POSITIONS = 48, 1024
+GAUGE_GAMES, GAUGE_POSITIONS, GAUGE_SECONDS = 48, 1024, 0.25
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,10 @@ class Gauge:
         if self.labels:
             mistakes = 1 - count_mistakes(player, self.labels).value
             return {"mistakes": mistakes}, f"{mistakes:.1%} mistakes unsearched"
-        sims = self.rungs[0]
+        sims, began = self.rungs[0], time.monotonic()
         found = against_rung(player, sims, GAUGE_GAMES, 0)
-        if found.ci[0] > 1 / player.game.players and len(self.rungs) > 1:
+        affordable = time.monotonic() - began < GAUGE_SECONDS  # The next rung costs ten times this.
+        if found.ci[0] > 1 / player.game.players and affordable and len(self.rungs) > 1:
             self.rungs.pop(0)
         words = f"{found.value:.0%} against {found.yardstick} unsearched"
         return {"rung_sims": sims, "rung_score": found.value}, words

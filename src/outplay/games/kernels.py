@@ -4,6 +4,7 @@ Only this module and `compiler` use Numba's private interfaces.
 """
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable
 from functools import cache
@@ -12,9 +13,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic, overload
 
 from outplay.games.rules import Array, State
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,6 +38,23 @@ def source_digest(path: Path) -> str:
         for module in modules:
             digest.update(source_digest(module.with_suffix(".py")).encode())
     return digest.hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait the first time that something is missing from the disk cache."""
+
+    given = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.given:
+            self.given = True
+            log.info("compiling, which takes up to half a minute and is remembered")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def _compile(function: Function, **options: Any) -> Function:

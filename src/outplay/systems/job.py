@@ -10,6 +10,7 @@ class Job:
     moves: float
     """Players' moves in a typical random game."""
     state_bytes: int
+    compiled: bool
     seconds: float | None
     """None for a budget in steps, which must not change the sizes: resuming could not match it."""
     threads: int

@@ -29,6 +29,7 @@ class Plan:
     quick_sims: int
     full_share: float
     opening: int
+    stray: float
     sampled_moves: int
     result_weight: float
 
@@ -140,6 +141,8 @@ class Actor:
         already_noisy = full & (plan.rule.considered > 0)
         greedy = already_noisy | (batch.plies[slots] >= plan.sampled_moves)
         chosen = np.where(greedy, found.best, sampled)
+        strays = self.generator.random(len(slots)) < plan.stray
+        chosen[strays] = self.generator.integers((found.actions[strays] >= 0).sum(1))
 
         moves = np.zeros(len(slots), self.moves[0].dtype)
         example = moves["example"]

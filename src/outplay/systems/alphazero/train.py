@@ -38,6 +38,7 @@ def train(game: Game, settings: Settings, stint: Stint, device: torch.device, th
     with tuned_process(learner_threads(threads)):
         training.compile()
         stint.start()
+        stint.keep_up(training.measure)
         while not stint.stopped():
             with actors.playing(device, training.typical()) as examples:
                 earned = replay.added * settings.reuse // settings.batch
