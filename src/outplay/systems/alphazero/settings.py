@@ -22,7 +22,7 @@ class Settings:
     sims: Annotated[int, _COUNT, "simulations in a full search"] = 18
     full_share: Annotated[float, Range(0.01, 1), "share of moves given a full search"] = 1.0
     quick_sims: Annotated[int, _COUNT, "simulations for the other moves"] = 4
-    considered: Annotated[int, Range(0, 1024), "root moves in Gumbel search; 0 for PUCT"] = 16
+    considered: Annotated[int, Range(0, 1024), "root moves in Gumbel search; 0 for PUCT"] = 8
     value_scale: Annotated[float, Range(0, 100), "Gumbel search's weight on values"] = 0.5
     exploration: Annotated[float, Range(0, 100), "PUCT's constant"] = 0.5
     first_play: Annotated[float, _SHARE, "how far below its parent an untried move starts"] = 0.1
@@ -54,7 +54,7 @@ class Settings:
 
 
 # Networks by the least effort, in core-seconds on a board of 42 cells, that pays for them.
-TIERS = ((0, 3, 32), (900, 3, 64), (20_000, 6, 64), (200_000, 8, 128), (2_000_000, 12, 192))
+TIERS = ((0, 3, 32), (900, 4, 64), (20_000, 6, 96), (200_000, 8, 128), (2_000_000, 12, 192))
 CORES_PER_GPU = 50  # A guess.
 REPLAY_BYTES = 200_000_000
 
@@ -70,7 +70,9 @@ def sizes(job: Job) -> dict[str, Any]:
     games = min(max(100 * effort / (actors * max(job.moves, 1)), 16), 2048 if job.cuda else 256)
     batch = 1024 if job.cuda else min(1024, 512 if flat else 128 * max(1, job.threads // 2))
     example_bytes = job.state_bytes + 4 * min(job.actions, 64)
-    return {
+    # With many moves to choose from, a few thorough searches teach more than many thin ones.
+    search = {"sims": 32, "full_share": 0.3} if job.actions > 16 else {}
+    return search | {
         "blocks": blocks - flat,
         "width": 4 * width if flat else width,
         "actors": actors,
