@@ -15,10 +15,12 @@ import numpy as np
 import torch
 
 from outplay.arena import players
+from outplay.arena.match import openings
 from outplay.arena.tables import usable_cores
 from outplay.catalogue import load_game
 from outplay.frontends.text import table
 from outplay.games.batch import new_batch
+from outplay.games.rng import new_stream
 from outplay.nets.device import tuned_process
 from outplay.nets.evaluator import NetEvaluator
 from outplay.systems.alphazero.agent import make_net
@@ -58,8 +60,10 @@ def self_play(seconds):
     settings = Settings(blocks=3, width=32, sims=SELF_PLAY_SIMS, opening=0)
     torch.manual_seed(0)
     net = make_net(game, settings)
-    torch.nn.init.normal_(net.head.weight, std=net.head.in_features**-0.5)
-    evaluate, plan = NetEvaluator(net, torch.device("cpu")), self_play_plan(settings)
+    for weight in (p for p in net.parameters() if p.ndim > 1):  # As the peer's are drawn.
+        torch.nn.init.normal_(weight, std=weight[0].numel() ** -0.5)
+    typical = np.array([p.observation().ravel() for p, _ in openings(game, 128, 12, new_stream(0))])
+    evaluate, plan = NetEvaluator(net, torch.device("cpu"), typical), self_play_plan(settings)
 
     def play(deadline, index):
         actor = Actor(game, plan, new_games(game, GAMES // threads), evaluate, [index])
@@ -83,9 +87,10 @@ def seconds_to_first_line(*arguments, cache=None):
             cwd=folder,
             env=os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {}),
         ) as process:
-            process.stdout.readline()
+            line = process.stdout.readline()
             waited = time.perf_counter() - began
             process.kill()
+    assert b" left " in line or b"usage" in line, line
     return waited
 
 

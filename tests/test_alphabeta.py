@@ -60,6 +60,16 @@ def test_chance_takes_the_expectation():
     assert AlphaBeta(toy("WAGER")).search(Position(toy("WAGER")))[:2] == (1, 0.5)
 
 
+def test_the_longest_game_allowed_fits_the_stack():
+    def legal(s, moves):
+        moves[0] = 0
+        return 1
+
+    rules = replace(THREE_PLY, turn=lambda s: s.count & 1, legal=legal, max_moves=10_000)
+    game = Game("long", rules, "interpreted")
+    assert AlphaBeta(game).search(Position(game))[1:3] == (0, True)
+
+
 def test_a_deadline_returns_the_deepest_whole_pass():
     began = time.monotonic()
     verdict = AlphaBeta(load("connect4")).search(Position(load("connect4")), deadline=began + 0.2)

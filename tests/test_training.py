@@ -11,6 +11,8 @@ from toys import blank_evaluator, toy
 import outplay
 from outplay import UserError
 from outplay.games.position import Position
+from outplay.nets.evaluator import NetEvaluator
+from outplay.nets.quantised import can_quantise
 from outplay.nets.residual import PolicyValueNet
 from outplay.systems.alphazero.settings import Settings, sizes
 from outplay.systems.alphazero.train import self_play_plan
@@ -87,6 +89,22 @@ def test_folding_normalisation_keeps_the_outputs(observation):
     net(inputs)
     before = net.eval()(inputs)
     torch.testing.assert_close(net.fold()(inputs), before, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("batch_norm", [False, True])
+def test_the_8_bit_network_stays_close_to_the_full_one(batch_norm):
+    torch.manual_seed(0)
+    net, cpu = (
+        PolicyValueNet((4, 5, 5), 25, 2, blocks=3, width=16, batch_norm=batch_norm),
+        torch.device("cpu"),
+    )
+    if not can_quantise(net.trunk, cpu):
+        pytest.skip("needs a CPU with VNNI")
+    for parameter in net.parameters():
+        torch.nn.init.normal_(parameter, std=0.1)
+    typical, others = np.random.default_rng(0).uniform(-1, 2, (2, 100, 100)).astype(np.float32)
+    full, quick = (NetEvaluator(net, cpu, sample)(others)[0] for sample in (None, typical))
+    assert 0 < abs(quick - full).mean() < 0.2 * full.std(0).mean()
 
 
 def test_sizes_follow_the_game_the_budget_and_the_device():

@@ -1,15 +1,18 @@
 """The one tree search: under UCT, under an evaluator, and under a model with rewards."""
 
 import time
+from types import SimpleNamespace
 
 import numba
 import numpy as np
+import psutil
 import pytest
 from conftest import load
 from hypothesis import given
 from hypothesis import strategies as st
 from toys import blank_evaluator, exact_values, random_positions, toy
 
+from outplay import OutplayError
 from outplay.games import batch as batches
 from outplay.games.position import Position
 from outplay.games.rng import new_stream
@@ -180,6 +183,12 @@ def test_dirichlet_noise_differs_between_trees_and_keeps_a_distribution():
     priors = np.array([root_edges(search, tree)["prior"] for tree in range(500)])
     assert priors.sum(1) == pytest.approx(1, abs=1e-5)
     assert priors.std(0) == pytest.approx([0.25 * np.sqrt(6 / 49 / 11)] * 7, rel=0.2)
+
+
+def test_a_tree_that_outgrows_the_memory_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**8))
+    with pytest.raises(OutplayError, match="lower sims"):
+        searcher("uct", [Position(load("connect4"))]).run(FIRST, 10**7)
 
 
 def test_a_deadline_cuts_a_search_short():

@@ -82,6 +82,7 @@ def against_rung(player: Player, sims: int, games: int, seed: int) -> Strength:
     rival = players.uct(game, sims) if sims else players.random(game)
     played = play_match(game, [player] + [rival] * (game.players - 1), games, seed)
     standing = rate(["player"] + [name] * (game.players - 1), played).players[0]
+    name = name if game.players > 1 else "no opponent"
     return Strength("score", standing.score, standing.score_ci, name, ladder={name: standing.score})
 
 

@@ -16,7 +16,8 @@ GEOMETRY = ([1, 1], [1, 1], [1, 1], 1)  # Stride, padding, dilation and groups.
 def can_quantise(trunk: Trunk, device: torch.device) -> bool:
     """Without VNNI instructions, oneDNN's sums saturate at 16 bits."""
     plain = isinstance(trunk.stem.linear, nn.Conv2d) and not any(b.pooled for b in trunk.blocks)
-    return plain and device.type == "cpu" and torch.cpu._is_vnni_supported()
+    vnni = torch.cpu.get_capabilities().get("avx512_vnni", False)
+    return plain and device.type == "cpu" and bool(vnni)
 
 
 class Coding(NamedTuple):

@@ -7,7 +7,9 @@ comes after its parent, and a node's edges are consecutive, one for each legal m
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
+from outplay.errors import OutplayError
 from outplay.games import calls
 from outplay.games.kernels import inline, kernel
 from outplay.games.rules import CHANCE, Array
@@ -16,6 +18,7 @@ NONE = -1
 UNOPENED = -3  # The turn of a node that the model has yet to step to.
 IDLE = -1  # The budget of a tree that is not being searched.
 REFUTED = -np.inf  # The value of an edge that is proven to lose.
+LARGE = 2**26  # Bytes of an array from which growth is checked against the free memory.
 
 NODE = np.dtype(
     [
@@ -102,6 +105,8 @@ def enlarged(forest: Forest) -> Forest:
         trees, capacity, *rest = array.shape
         if 2 * used < capacity:
             return array
+        if array.nbytes > LARGE and 2 * array.nbytes > psutil.virtual_memory().available:
+            raise OutplayError("the search tree has outgrown the free memory; lower sims")
         larger = np.empty((trees, 2 * capacity, *rest), array.dtype)
         plain = f"V{array.itemsize}"  # NumPy would copy records one field at a time.
         larger.view(plain)[:, :capacity] = array.view(plain)

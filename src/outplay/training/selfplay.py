@@ -110,9 +110,8 @@ class Actor:
         while len(over := slots[self.batch.turns[slots] == OVER]):
             batches.restart(self.game.native, self.batch, over)
             self.search.clear(over)
-            self._play_at_random(
-                over, self.generator.integers(self.plan.opening + 1, size=len(over))
-            )
+            lengths = self.generator.integers(self.plan.opening + 1, size=len(over))
+            self._play_at_random(over, lengths)
         # Playout cap randomisation: quick searches only move the game on.
         full = self.generator.random(len(slots)) < self.plan.full_share
         self.search.begin(slots, np.where(full, self.plan.sims, self.plan.quick_sims), full)

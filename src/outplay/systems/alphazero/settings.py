@@ -56,14 +56,16 @@ class Settings:
 # Networks by the least effort, in core-seconds on a board of 42 cells, that pays for them.
 TIERS = ((0, 3, 32), (900, 4, 64), (20_000, 6, 96), (200_000, 8, 128), (2_000_000, 12, 192))
 CORES_PER_GPU = 50  # A guess.
+USUAL_SECONDS = 120  # What a budget in steps is sized for.
 REPLAY_BYTES = 200_000_000
 
 
 def sizes(job: Job) -> dict[str, Any]:
     """The settings that depend on the game, the budget and the machine."""
     flat = len(job.observation) == 1
+    # A move's cost against one on a small board, and the budget in those terms.
     cost = max(1, prod(job.observation[1:]) / 42) * (1 if job.compiled else 8)
-    effort = (job.seconds or 120) * (CORES_PER_GPU if job.cuda else job.threads) / cost
+    effort = (job.seconds or USUAL_SECONDS) * (CORES_PER_GPU if job.cuda else job.threads) / cost
     _, blocks, width = max(tier for tier in TIERS if tier[0] <= effort)
     actors = min(job.threads, 4 if job.cuda else 16)
     # More games make fuller batches, but no game gives examples before it ends.
