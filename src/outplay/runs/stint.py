@@ -64,7 +64,7 @@ class Stint:
                 ) from error
 
     def start(self) -> None:
-        """Starts the clock, once compiling is over. A new run is saved, so that it opens at once."""
+        """Starts the clock, once compiling is over. A new run is saved, so that it opens."""
         if self.step == 0:
             self.save()
         self._started = time.monotonic()

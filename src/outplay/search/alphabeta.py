@@ -4,6 +4,7 @@ Every value is the searching player's, who maximises while all the others minimi
 need no special case. Chance nodes take the expectation.
 """
 
+import threading
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
@@ -21,6 +22,9 @@ from outplay.games.rules import CHANCE, OVER, Array
 EXACT, AT_LEAST, AT_MOST = 0, 1, 2
 PROVEN = 127  # The depth stored with a value that no guess at the horizon went into.
 GUESS_LIMIT = 0.99  # Keeps every guess short of a proven win or loss.
+FRAME_BYTES = 2**14  # Several times what one level of `_value` takes.
+
+_stack_size_lock = threading.Lock()
 
 ENTRY = np.dtype(
     [("key", "u8"), ("value", "f4"), ("move", "i2"), ("depth", "i1"), ("bound", "i1")], align=True
@@ -90,7 +94,7 @@ class AlphaBeta:
             stream=new_stream(seed),
             table=np.zeros(2**table_bits if prune else 1, ENTRY),
         )
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = _thread_with_stack(levels * FRAME_BYTES + 2**23)
         self._cancelled = False
 
     def search(
@@ -139,6 +143,16 @@ class AlphaBeta:
             raise CancelledError
         proven = control["guesses"] == 0 or abs(value) >= 1
         return Verdict(int(control["move"]), value, bool(proven), int(control["leaves"]))
+
+
+def _thread_with_stack(size: int) -> ThreadPoolExecutor:
+    """The usual stack is too small for recursion through the longest games."""
+    thread = ThreadPoolExecutor(1)
+    with _stack_size_lock:
+        usual = threading.stack_size(size)
+        thread.submit(int)  # Starts it.
+        threading.stack_size(usual)
+    return thread
 
 
 @kernel
