@@ -36,6 +36,14 @@ def test_stronger_players_rate_higher():
     assert [each.games for each in found.players] == [80, 80, 80]
 
 
+@pytest.mark.parametrize("selector", ["ucb", "greedy", "thompson"])
+def test_each_selector_takes_a_win_blocks_one_and_beats_random_play(selector):
+    player = f"uct:sims=400,selector={selector},solve=false"
+    found = outplay.analyse("tictactoe", player, ["1 4 2 5", "1 5 2"])
+    assert [each.move for each in found] == ["3", "3"]
+    assert outplay.match("connect4", player, "random", games=40).players[0].score > 0.9
+
+
 def test_three_players_with_dice():
     found = outplay.match("pig:players=3", "random", "uct:sims=100", "random", games=60)
     assert found.players[1].score_ci[0] > 1 / 3

@@ -56,7 +56,7 @@ def test_examples_are_short(path):
             "false symmetry",
         ),
         (
-            ("out[s.stones] = 1", "out[0] = s.stones * s.stones"),
+            ("out[s.stones] = 1", "out[0] = np.random.random()"),
             "compiled and interpreted runs disagree on observe",
         ),
     ],
@@ -64,6 +64,10 @@ def test_examples_are_short(path):
 def test_check_names_the_broken_rule(changes, rule):
     with pytest.raises(UserError, match=rule):
         outplay.check(edited(*changes))
+
+
+def test_small_integer_fields_compute_alike_in_both_modes():
+    assert outplay.check(edited("out[s.stones] = 1", "out[0] = s.stones * 1000"), games=1).compiled
 
 
 def test_the_moves_named_reach_the_fault():

@@ -121,6 +121,25 @@ def test_with_no_whole_checkpoint_resume_refuses_and_the_agent_still_plays(run):
     assert outplay.eval(run, episodes=5, sims=0).metric == "score"
 
 
+@pytest.mark.parametrize("name", ["turns", "plies", "states"])
+def test_impossible_games_in_a_checkpoint_are_an_error_and_no_crash(name):
+    outplay.train("kalah", steps=1, out="run", **TINY)
+    arrays, facts = storage.load_arrays(Path("run", CHECKPOINT))
+    arrays[f"actors/0/{name}"][:] = 0x7000_7000_7000_7000
+    storage.save_arrays(Path("run", CHECKPOINT), arrays, facts)
+    with pytest.raises((UserError, IndexError), match=r"do not fit|out of bounds"):
+        outplay.resume("run", steps=50, quiet=True)
+
+
+def test_a_stored_run_of_format_1_plays_and_resumes():
+    shutil.copytree(Path(__file__).parent / "stored/format-1", "run")
+    (found,) = outplay.analyse("tictactoe", "run:sims=0", ["1 5 2"])
+    assert (found.move, found.value) == ("3", pytest.approx(0.10, abs=0.02))
+    before = saved("run")["replay/ring"]
+    assert outplay.resume("run", steps=5, quiet=True).steps == 65
+    assert (saved("run")["replay/ring"][: len(before)] == before).all()
+
+
 def test_ctrl_c_saves_and_says_how_to_resume():
     arguments = [
         sys.executable,

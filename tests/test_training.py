@@ -142,6 +142,12 @@ def test_other_kinds_of_game_train_and_are_rated(spec):
     assert "random" in outplay.eval("run", episodes=4, sims=2).ladder
 
 
+def test_a_cpu_with_only_float32_trains_and_plays(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    outplay.train("tictactoe", steps=200, out="run", **TINY)
+    assert outplay.match("tictactoe", "run:sims=0", "random", games=400).players[0].score > 0.6
+
+
 def test_the_paper_preset_trains_when_shrunk():
     outplay.train("tictactoe", preset="paper", steps=400, out="run", learning_rate=0.02, **TINY)
     assert outplay.match("tictactoe", "run:sims=0", "random", games=400).players[0].score > 0.6

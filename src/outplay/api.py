@@ -116,7 +116,7 @@ def eval(
 
     episodes = None if episodes is None else _whole("episodes", episodes, 1, MOST_GAMES)
     opened = Run(Path(run).expanduser())
-    loaded = catalogue.game_of(opened, _named(game))
+    loaded = catalogue.load_game(catalogue.game_of(opened, _named(game)))
     player = catalogue.load_agent(opened, loaded, {} if sims is None else {"sims": sims}, device)
     with blaming_rules(loaded):
         return measure(player, episodes, _seed(seed))

@@ -31,7 +31,7 @@ OUTSIDE_GAMES = {
 # A player is the function of its name in `outplay.arena.players`.
 PLAYERS = {
     "random": "any legal move",
-    "uct": "tree search with random games as values (sims=1000, exploration=0.7, solve=true)",
+    "uct": "tree search with rollouts (sims=1000, exploration=0.7, solve, selector, epsilon)",
     "alphabeta": "alpha-beta, to the end unless given a depth (depth, rollouts=8)",
     "minimax": "the same without pruning (depth, rollouts=8)",
 }
@@ -70,7 +70,8 @@ def portable_spec(spec: str) -> str:
     )
 
 
-def load_game(spec: str) -> Game:
+def load_game(spec: str, *, check_bounds: bool = False) -> Game:
+    """A game file always has its bounds checked, and a built-in game only if asked."""
     name, options = split_spec(spec)
     if not (name in GAMES or name.startswith(OPENSPIEL) or is_game_file(spec)):
         raise unknown("game", name, [*GAMES, *OUTSIDE_GAMES])
@@ -85,7 +86,8 @@ def load_game(spec: str) -> Game:
 
         return Game(spec, openspiel.make(name.removeprefix(OPENSPIEL), options), "interpreted")
     make = import_module(f"outplay.games.{name}").make
-    return Game(spec, make(**checked(make, options, f"option of {name}")), "trusted")
+    rules = make(**checked(make, options, f"option of {name}"))
+    return Game(spec, rules, "checked" if check_bounds else "trusted")
 
 
 def load_player(spec: str, game: Game, device: str = "auto") -> Player:
@@ -120,8 +122,8 @@ def run_settings(run: Run) -> Any:
     return kind(**checked(kind, run.manifest.settings, f"setting in {run.path}"))
 
 
-def game_of(run: Run, named: str | None) -> Game:
-    """The run's game. A file is loaded only if the user names it, or trained the run here."""
+def game_of(run: Run, named: str | None) -> str:
+    """The run's game. It may be a file only if the user names it, or trained the run here."""
     from outplay.runs.trust import is_trusted
 
     spec = run.manifest.game
@@ -135,7 +137,7 @@ def game_of(run: Run, named: str | None) -> Game:
             raise UserError(f"the game of {run.path}, {spec}, has moved; name it with --game")
     if named is not None and is_game_file(named) and not split_spec(named)[1]:
         named = join_spec(named, split_spec(spec)[1])  # The same options as in training.
-    return load_game(named or spec)
+    return named or spec
 
 
 def shape_of(game: Game) -> dict[str, Any]:

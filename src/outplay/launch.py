@@ -18,7 +18,7 @@ from outplay.games.game import Game
 from outplay.options import checked, split_spec
 from outplay.runs.folder import Manifest, Run, refuse_if_used, unused_path
 from outplay.runs.stint import open_stint
-from outplay.runs.trust import trust
+from outplay.runs.trust import is_trusted, trust
 from outplay.systems.job import Job
 
 if TYPE_CHECKING:
@@ -90,7 +90,9 @@ def start(
 
 def resume(path: Path, more: dict[str, float], named_game: str | None, host: Host) -> Trained:
     run = Run(path)
-    game, settings = catalogue.game_of(run, named_game), catalogue.run_settings(run)
+    settings = catalogue.run_settings(run)
+    # The rules will meet positions from the checkpoint, which anyone may have written.
+    game = catalogue.load_game(catalogue.game_of(run, named_game), check_bounds=True)
     catalogue.refuse_other_game(run, game, tuple(catalogue.shape_of(game)))
     _refuse_if_too_large(run.manifest.system, _checked(game), settings, host)
     return _train(run, game, settings, more, host)
@@ -105,7 +107,10 @@ def _train(run: Run, game: Game, settings: Any, more: dict[str, float], host: Ho
     ):
         loop(game, settings, stint, _device(host), threads)
     if stint.interrupted:
-        command = f"outplay resume {shlex.quote(str(run.path))}"
+        unknown_file = catalogue.is_game_file(game.name) and not is_trusted(run.manifest)
+        command = shlex.join(
+            ["outplay", "resume", str(run.path), *["--game", game.name] * unknown_file]
+        )
         raise Interrupted(f"saved at step {stint.step:,}; to go on, run: {command}")
     seconds = round(stint.seconds, 2)
     return Trained(

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from outplay.options import Range
 from outplay.search.alphabeta import AlphaBeta
 from outplay.search.base import TreeSearch
 from outplay.search.guided import Evaluator, GuidedSearch
-from outplay.search.selection import Rule
+from outplay.search.selection import EPSILON_GREEDY, THOMPSON, UCB, Rule
 from outplay.search.uct import UCT, RolloutSearch
 
 MOST_SIMS = 10_000_000
@@ -154,8 +154,12 @@ def uct(
     sims: Annotated[int, Range(1, MOST_SIMS)] = 1000,
     exploration: Annotated[float, Range(0, 100)] = UCT.exploration,
     solve: bool = True,
+    selector: Literal["ucb", "greedy", "thompson"] = "ucb",
+    epsilon: Annotated[float, Range(0, 1)] = UCT.epsilon,
 ) -> Player:
-    return UctPlayer(game, UCT._replace(exploration=exploration, solve=solve), sims)
+    chosen = {"ucb": UCB, "greedy": EPSILON_GREEDY, "thompson": THOMPSON}[selector]
+    rule = Rule(selector=chosen, exploration=exploration, epsilon=epsilon, solve=solve)
+    return UctPlayer(game, rule, sims)
 
 
 def alphabeta(

@@ -38,10 +38,14 @@ def listing(found: Any) -> str:
 
 
 def trained(found: Any) -> str:
-    run, game = shlex.quote(found.run), shlex.quote(found.game)
+    run, game, metrics = shlex.quote(found.run), shlex.quote(found.game), found.metrics
+    closeness = ""
+    if "mistakes" in metrics:
+        right = 1 - metrics["mistakes"]
+        closeness = f"With no search, it plays {right:.1%} of solved positions perfectly.\n"
     return (
-        f"Saved {found.run}: {found.steps:,} steps on {found.metrics['games']:,} games "
-        f"in {found.seconds:,.0f} s.\n"
+        f"Saved {found.run}: {found.steps:,} steps on {metrics['games']:,} games "
+        f"in {found.seconds:,.0f} s.\n{closeness}"
         f"Measure it:  outplay eval {run}\n"
         f"Play it:     outplay play {game} {run} --terminal"
     )

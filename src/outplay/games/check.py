@@ -64,8 +64,10 @@ def blaming_rules(game: Game) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        from_kernel = isinstance(error, BrokenRuleError | IndexError | ArithmeticError)
-        if not (place_of(error) or (from_kernel and game.name.partition(".py")[1])):
+        # An error from compiled rules carries no line, so only its kind points to them.
+        likely = isinstance(error, IndexError | ArithmeticError | AssertionError | ValueError)
+        certain = isinstance(error, BrokenRuleError) or place_of(error)
+        if not (certain or (likely and ".py" in game.name)):
             raise
         raise UserError(
             f"{game.name}: {_name_fault(error)}. "

@@ -86,7 +86,12 @@ def _view_class(dtype: np.dtype[Any]) -> type:
     """A class with a property for each field; `numpy.record` is several times slower."""
 
     def field(name: str) -> property:
-        return property(lambda s: s._row[name], lambda s, value: s._row.__setitem__(name, value))
+        # Numba widens integers before it computes with them, where NumPy would overflow.
+        narrow = dtype[name].kind in "iu" and dtype[name].itemsize < 8
+        return property(
+            (lambda s: np.int64(s._row[name])) if narrow else (lambda s: s._row[name]),
+            lambda s, value: s._row.__setitem__(name, value),
+        )
 
     def wrap(self: Any, row: np.void) -> None:
         self._row = row

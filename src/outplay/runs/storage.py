@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from outplay.errors import OutplayError, UserError
 from outplay.games.rules import Array
@@ -21,11 +21,9 @@ def writing(path: Path) -> Iterator[None]:
     """Explains a failure to write to a run's file."""
     try:
         yield
-    except (OSError, SafetensorError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise OutplayError(
-            f"cannot write {path}: {cause}. What was saved before is intact."
-        ) from error
+    except OSError as error:
+        cause = f"cannot write {path}: {error.strerror}"
+        raise OutplayError(f"{cause}. What was saved before is intact.") from error
 
 
 @contextmanager
@@ -51,7 +49,7 @@ def save_arrays(
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     header = {"facts": json.dumps(facts), "crc32": _checksum(arrays)}
     with replacing(path, keep_as) as draft:
-        save_file(arrays, draft, header)
+        draft.write_bytes(save(arrays, header))
 
 
 def load_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:

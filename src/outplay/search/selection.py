@@ -14,6 +14,8 @@ from outplay.games.rng import random_below, random_gamma, random_unit, scramble
 from outplay.games.rules import CHANCE, Array
 from outplay.search.tree import NONE, REFUTED, Forest, add_node, outranks
 
+PUCT, UCB, EPSILON_GREEDY, THOMPSON = range(4)
+
 GOLDEN_RATIO = (sqrt(5) - 1) / 2
 SMALLEST_RANGE = 0.01  # Of min-max scaling, which would otherwise magnify noise.
 
@@ -21,9 +23,11 @@ SMALLEST_RANGE = 0.01  # Of min-max scaling, which would otherwise magnify noise
 class Rule(NamedTuple):
     """How a search selects and backs up. Constants are for values scaled to [0, 1]."""
 
-    priors: bool = True
-    """PUCT if the model gives priors, and otherwise UCB1."""
+    selector: int = PUCT
+    """PUCT needs priors from the model. The others are for models that have none."""
     exploration: float = 1.25
+    epsilon: float = 0.1
+    """The share of random choices under EPSILON_GREEDY."""
     first_play: float = 0.1
     """How far below its parent's value an untried move starts. At 1 it starts as a loss."""
     considered: int = 0
@@ -63,8 +67,8 @@ def descend(forest: Forest, tree: int, rule: Rule, index: int) -> int:
         edges = forest.edges[tree, node.first : node.first + node.count]
         if node.turn == CHANCE:
             choice = _by_chance(edges, node.visits, forest.states[tree, index], tree + index)
-        elif not rule.priors:
-            choice = _by_ucb(edges, node.visits, 2 * rule.exploration, forest.stream)
+        elif rule.selector != PUCT:
+            choice = _by_bandit(edges, node.visits, rule, forest.stream)
         else:
             at_noisy_root = index == 0 and header.explore
             if at_noisy_root and not header.prepared:
@@ -94,14 +98,39 @@ def _by_chance(edges: Array, visits: int, state: Array, salt: int) -> int:
 
 
 @inline
-def _by_ucb(edges: Array, visits: int, exploration: float, stream: Array) -> int:
-    """An untried move at random, or else the highest upper confidence bound."""
+def _by_bandit(edges: Array, visits: int, rule: Rule, stream: Array) -> int:
+    """An untried move at random, or else the selector's choice."""
     if visits <= len(edges):
         skip = random_below(stream, len(edges) + 1 - visits)
         for choice in range(len(edges)):
             skip -= edges[choice].visits == 0
             if skip < 0:
                 return choice
+    if rule.selector == UCB:
+        return _by_ucb(edges, visits, 2 * rule.exploration)
+    return _by_sampling(edges, rule, stream)
+
+
+@inline
+def _by_sampling(edges: Array, rule: Rule, stream: Array) -> int:
+    """Thompson sampling from each move's Beta posterior, or an epsilon-greedy choice."""
+    at_random = rule.selector == EPSILON_GREEDY and random_unit(stream) < rule.epsilon
+    best, best_score = 0, -np.inf
+    for choice in range(len(edges)):
+        edge = edges[choice]
+        score = edge.value
+        if score != REFUTED and at_random:
+            score = random_unit(stream)
+        elif score != REFUTED and rule.selector == THOMPSON:
+            wins = edge.visits * (1 + edge.value) / 2
+            score = random_gamma(stream, 1 + wins) / random_gamma(stream, 1 + edge.visits - wins)
+        if score > best_score:
+            best, best_score = choice, score
+    return best
+
+
+@inline
+def _by_ucb(edges: Array, visits: int, exploration: float) -> int:
     reach = np.float32(exploration**2 * log(np.float32(visits)))
     best, best_score = 0, np.float32(-np.inf)
     for choice in range(len(edges)):

@@ -8,10 +8,10 @@ from outplay.games.kernels import kernel
 from outplay.games.rules import Array
 from outplay.search.base import TreeSearch
 from outplay.search.expansion import FULL, Scratch, new_scratch, reach_leaf
-from outplay.search.selection import Rule
+from outplay.search.selection import UCB, Rule
 from outplay.search.tree import Forest, back_up, enlarged, is_searching, new_forest
 
-UCT = Rule(priors=False, exploration=0.7)
+UCT = Rule(selector=UCB, exploration=0.7)
 
 
 class RolloutSearch(TreeSearch):

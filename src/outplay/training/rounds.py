@@ -87,5 +87,8 @@ class Actors:
 
     def load(self, state: dict[str, Array]) -> None:
         self.totals = {name: int(state[name]) for name in TOTALS}
-        self.games = [games.loaded(below(state, f"{i}/")) for i, games in enumerate(self.games)]
+        self.games = [
+            games.loaded(self.game, below(state, f"{index}/"))
+            for index, games in enumerate(self.games)
+        ]
         load_weights(self.net, below(state, "net/"))

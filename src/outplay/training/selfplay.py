@@ -43,8 +43,15 @@ class Games(NamedTuple):
     def state(self) -> dict[str, Array]:
         return {**self.batch._asdict(), "moves": self.moves.view(np.uint8)}
 
-    def loaded(self, state: dict[str, Array]) -> "Games":
-        batch = Batch(*(state[name] for name in Batch._fields))
+    def loaded(self, game: Game, state: dict[str, Array]) -> "Games":
+        """Raises ValueError for anything that could take a kernel out of bounds."""
+        batch = self.batch.copy()
+        for name, array in batch._asdict().items():
+            array[:] = state[name]
+        if not np.isin(batch.turns, [OVER, *range(game.players)]).all():
+            raise ValueError("impossible turn")
+        if not np.isin(batch.plies[batch.turns != OVER], range(game.rules.max_moves)).all():
+            raise ValueError("impossible ply")
         return Games(batch, state["moves"].view(self.moves.dtype))
 
 

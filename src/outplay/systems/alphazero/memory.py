@@ -17,7 +17,7 @@ TYPICAL_EDGES = 64
 
 def estimate(game: Game, settings: Settings) -> tuple[int, int]:
     """Bytes for the replay and the trees, and bytes on the network's device."""
-    replay = 2 * settings.replay * example_type(game).itemsize  # Resuming holds two copies.
+    replay = 3 * settings.replay * example_type(game).itemsize  # Saving makes two copies.
     node = NODE.itemsize + 8 * (game.players + game.words)
     node += EDGE.itemsize * min(game.width, TYPICAL_EDGES)
     slot = max(128, 4 * settings.sims) * node + 8 * game.history + 8 * game.observation_size
