@@ -107,10 +107,9 @@ def _train(run: Run, game: Game, settings: Any, more: dict[str, float], host: Ho
     ):
         loop(game, settings, stint, _device(host), threads)
     if stint.interrupted:
-        unknown_file = catalogue.is_game_file(game.name) and not is_trusted(run.manifest)
-        command = shlex.join(
-            ["outplay", "resume", str(run.path), *["--game", game.name] * unknown_file]
-        )
+        command = f"outplay resume {shlex.quote(str(run.path))}"
+        if catalogue.is_game_file(game.name) and not is_trusted(run.manifest):
+            command += f" --game {shlex.quote(game.name)}"
         raise Interrupted(f"saved at step {stint.step:,}; to go on, run: {command}")
     seconds = round(stint.seconds, 2)
     return Trained(

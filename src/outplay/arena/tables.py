@@ -1,11 +1,12 @@
 """Spreads positions over threads, in batches that suit the players."""
 
 import copy
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
+import joblib
 import numpy as np
 
 from outplay.arena.players import Decision, Player
@@ -15,8 +16,10 @@ from outplay.games.position import Position
 Result = TypeVar("Result")
 
 
+@cache
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those of this process, within any container's quota."""
+    return int(joblib.cpu_count())
 
 
 def at_tables(
