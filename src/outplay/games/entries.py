@@ -38,7 +38,6 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
 NATIVE = np.dtype(
     [(name, np.int64) for name in ARGUMENTS]  # Addresses; 0 where the game has no such rule.
     + [(f"{name}_handle", np.int64) for name in ARGUMENTS]
-    + [("max_moves", np.int64)]
 )
 Native: TypeAlias = Any
 """A record of type `NATIVE`."""

@@ -41,7 +41,6 @@ class Game:
     def native(self) -> Native:
         """The record through which kernels call the rules."""
         native = np.zeros(1, NATIVE)[0]
-        native["max_moves"] = self.rules.max_moves
         for name, function in self.run.items():
             entry = self._linked.get(name) or link_interpreted(function, ARGUMENTS[name])
             native[name], native[f"{name}_handle"] = entry.address, entry.handle
