@@ -41,6 +41,7 @@ class TreeSearch(ABC):
 
     def run(self, trees: Array, sims: int, deadline: float | None = None) -> Conclusion:
         """Searches `trees` without noise, until done or until `time.monotonic()` is `deadline`."""
+        self.forest = tree.reserved(self.forest, sims)
         self.begin(trees, sims)
         while len(self.finished()) < len(trees):
             if self.cancelled:

@@ -18,6 +18,7 @@ NONE = -1
 UNOPENED = -3  # The turn of a node that the model has yet to step to.
 IDLE = -1  # The budget of a tree that is not being searched.
 REFUTED = -np.inf  # The value of an edge that is proven to lose.
+MOST_RESERVED = 2**20  # Nodes set aside before a search needs them.
 LARGE = 2**26  # Bytes of an array from which growth is checked against the free memory.
 
 NODE = np.dtype(
@@ -99,26 +100,36 @@ def new_forest(trees: int, players: int, words: int, width: int, stream: Array) 
 
 
 def enlarged(forest: Forest) -> Forest:
-    """The same trees, with twice the nodes or edges wherever one of them is half full."""
+    """The same trees, with room for twice the nodes and edges of the fullest."""
+    nodes, edges = forest.trees["nodes"].max(), forest.trees["edges"].max()
+    return _with_capacity(forest, 2 * nodes + 2, 2 * edges + forest.candidates.shape[1])
 
-    def doubled(array: Array, used: int) -> Array:
+
+def reserved(forest: Forest, sims: int) -> Forest:
+    """The same trees, with the room that `sims` more simulations are likely to take."""
+    more, width = min(sims + 3, MOST_RESERVED // len(forest.trees)), forest.candidates.shape[1]
+    nodes, edges = forest.trees["nodes"].max(), forest.trees["edges"].max()
+    return _with_capacity(forest, nodes + more, edges + more * min(width, 8) + width)
+
+
+def _with_capacity(forest: Forest, nodes: int, edges: int) -> Forest:
+    def grown(array: Array, needed: int, counted: str) -> Array:
         trees, capacity, *rest = array.shape
-        if 2 * used < capacity:
+        if needed <= capacity:
             return array
         if array.nbytes > LARGE and 2 * array.nbytes > psutil.virtual_memory().available:
             raise OutplayError("the search tree has outgrown the free memory; lower sims")
-        larger = np.empty((trees, 2 * capacity, *rest), array.dtype)
+        larger = np.empty((trees, max(needed, 2 * capacity), *rest), array.dtype)
         plain = f"V{array.itemsize}"  # NumPy would copy records one field at a time.
-        larger.view(plain)[:, :capacity] = array.view(plain)
+        used = forest.trees[counted].max()
+        larger.view(plain)[:, :used] = array.view(plain)[:, :used]
         return larger
 
-    nodes = forest.trees["nodes"].max()
-    edges = forest.trees["edges"].max() + forest.candidates.shape[1]
     return forest._replace(
-        nodes=doubled(forest.nodes, nodes),
-        totals=doubled(forest.totals, nodes),
-        states=doubled(forest.states, nodes),
-        edges=doubled(forest.edges, edges),
+        nodes=grown(forest.nodes, nodes, "nodes"),
+        totals=grown(forest.totals, nodes, "nodes"),
+        states=grown(forest.states, nodes, "nodes"),
+        edges=grown(forest.edges, edges, "edges"),
     )
 
 

@@ -22,7 +22,7 @@ class RolloutSearch(TreeSearch):
         super().__init__(forest, rule)
         self.game, self.batch, self.scratch = game, batch, new_scratch(game)
         # Short enough steps that deadlines and Ctrl-C are heeded.
-        self.stride = 2000 if game.compiled else 10
+        self.stride = 5000 if game.compiled else 10
 
     def step(self) -> None:
         if not _simulate(
