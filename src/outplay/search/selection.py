@@ -105,6 +105,7 @@ def _by_bandit(edges: Array, visits: int, rule: Rule, stream: Array) -> int:
         for choice in range(len(edges)):
             skip -= edges[choice].visits == 0
             if skip < 0:
+                edges[choice].prior = 1
                 return choice
     if rule.selector == UCB:
         return _by_ucb(edges, visits, 2 * rule.exploration)
@@ -131,12 +132,14 @@ def _by_sampling(edges: Array, rule: Rule, stream: Array) -> int:
 
 @inline
 def _by_ucb(edges: Array, visits: int, exploration: float) -> int:
-    reach = np.float32(exploration**2 * log(np.float32(visits)))
-    best, best_score = 0, np.float32(-np.inf)
+    """The highest upper confidence bound. With no priors, `prior` keeps 1 / sqrt(visits)."""
+    reach, top = np.float32(exploration) * np.sqrt(np.log(np.float32(visits))), np.int64(0)
     for choice in range(len(edges)):
-        score = edges[choice].value + np.sqrt(reach / np.float32(edges[choice].visits))
-        if score > best_score:
-            best, best_score = choice, score
+        score = np.float32(2) + edges[choice].value + reach * edges[choice].prior
+        # A positive float's bits sort as it does. Integers need no branch, which would mispredict.
+        top = max(top, np.int64(np.float32(score).view(np.int32)) << 16 | choice)
+    best = int(top & 0xFFFF)
+    edges[best].prior = 1 / np.sqrt(np.float32(edges[best].visits + 1))
     return best
 
 
