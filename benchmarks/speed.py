@@ -29,7 +29,7 @@ from outplay.systems.alphazero.train import self_play_plan
 from outplay.training.selfplay import Actor, new_games
 
 HERE = Path(__file__).parent
-UCT_SIMS, SELF_PLAY_SIMS, GAMES = 10_000, 32, 256
+UCT_SIMS, SELF_PLAY_SIMS = 10_000, 32
 UCT_GAMES = {
     "connect4": "connect_four",
     "kalah": "mancala",
@@ -66,7 +66,7 @@ def self_play(seconds):
     evaluate, plan = NetEvaluator(net, torch.device("cpu"), typical), self_play_plan(settings)
 
     def play(deadline, index):
-        actor = Actor(game, plan, new_games(game, GAMES // threads), evaluate, [index])
+        actor = Actor(game, plan, new_games(game, settings.games), evaluate, [index])
         played = actor.play(10**9, lambda: time.perf_counter() > deadline)
         return played.sims, played.evaluations
 
@@ -130,7 +130,8 @@ def main():
         )
         rows.append(compared(f"UCT simulations, {Path(spec).name}", ours, "OpenSpiel C++", theirs))
 
-    pgx = partial(peer, "pgx_selfplay.py", GAMES, SELF_PLAY_SIMS, 2 * seconds)
+    games = Settings.games * usable_cores()
+    pgx = partial(peer, "pgx_selfplay.py", games, SELF_PLAY_SIMS, 2 * seconds)
     dtype = max(("float32", "bfloat16"), key=pgx)
     sims, evaluations, theirs = zip(*[(*self_play(2 * seconds), pgx(dtype)) for _ in turns])
     rows.append(compared("Self-play simulations", sims, f"Pgx + mctx, {dtype}", theirs))
